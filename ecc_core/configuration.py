@@ -18,6 +18,7 @@ from .isa import HEADROOM_BITS, MAX_MULTIPLIERS, Machine, Microcode
 from .programs.kummer import kummer_commands
 
 _TUNED_BITS = 256
+_CALL_HIDING_LATENCY = 80  # a quicker product ends too soon to hide a call, so the ROM repeats code
 _log = logging.getLogger(__name__)
 
 
@@ -143,11 +144,10 @@ class Configuration:
             window_bits=self.window_bits if self.method == "window" else 2,
             multipliers=self.multipliers,
             capacity=unit.capacity,
+            flush_products=unit.flush_products,
             tuned_words=words,
             timing=unit.timing(words),
             headroom_bits=self.headroom_bits,
-            # Its buffers are all that a chain keeps, and a third product would be slow.
-            flush_products=unit.capacity if self.multiplier is paper_chain else None,
         )
 
     @property
@@ -157,8 +157,7 @@ class Configuration:
             fast_ecdsa=self.fast_ecdsa,
             curve25519=self.curve25519 and not self.hardened,
             hardened=self.hardened,
-            # Its products end too soon to hide a call. The others keep the smaller ROM.
-            inline_step=self.multiplier is rectangular_fpmm,
+            inline_step=self.machine.timing.latency < _CALL_HIDING_LATENCY and not self.compact,
         )
         return _compile(self.machine, self.program or features)
 

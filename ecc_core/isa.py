@@ -185,14 +185,13 @@ class Machine:
     window_bits: int
     multipliers: int
     capacity: int
+    flush_products: int
     tuned_words: int
     """The size for which instructions are ordered. They are right at every size."""
     timing: Timing
     """One multiplier's, at that size."""
     headroom_bits: int = HEADROOM_BITS
     """A register is at least this much wider than the size."""
-    flush_products: int | None = None
-    """How many products of zeros empty a multiplier. By default, one more than its capacity."""
 
     @property
     def table_entries(self) -> int:

@@ -49,6 +49,8 @@ class Multiplier(wiring.Component):
         Once the modulus is in, `operands` takes a word every cycle for as long as fewer than
         this many earlier products have a word still to leave. With `backpressure`, the
         last word to leave may count for one cycle more.
+    flush_products : int
+        This many products of zeros leave nothing of earlier operands in its registers and RAMs.
     counts_transfer : bool
         If true, `latency` is `Timing.port_latency`. If not, it leaves out loading and
         unloading: it is the cycles from the last operand word in to the first product word out.
@@ -94,6 +96,10 @@ class Multiplier(wiring.Component):
                 "product": Out(product),
             }
         )
+
+    @property
+    def flush_products(self) -> int:
+        return self.capacity + 1
 
     @abstractmethod
     def elaborate(self, platform: object) -> Module: ...

@@ -41,7 +41,7 @@ def erasure(
     for multiplier in range(machine.multipliers):
         numbers = range(product_register(multiplier, 0), product_register(multiplier + 1, 0))
         banks.append([number for number in numbers if number not in registers.kept])
-        registers.working.update(banks[-1][: machine.flush_products or machine.capacity + 1])
+        registers.working.update(banks[-1][: machine.flush_products])
     for numbers in zip(*banks, strict=False):
         code += [
             encode(Op.MULTIPLY, d=d, a=zero, b=zero) for d in numbers if d in registers.working

@@ -99,6 +99,11 @@ class PEChain(Multiplier):
         # The elements in which a product can end.
         self._exits = sorted({(size - 1) % elements for size in range(self.min_words, words + 1)})
 
+    @property
+    def flush_products(self) -> int:
+        """Its buffers are all that a chain keeps."""
+        return self.capacity
+
     def timing(self, words: int) -> Timing:
         check_integer("Words", words, self.min_words, self.max_words)
         earlier_rounds, hops = divmod(words - 1, self.elements)
