@@ -24,6 +24,7 @@ SECRETS = (CURVE.n // 3, CURVE.n // 7)
         "hardened",
         "xc7",
         pytest.param("iddmm32", marks=pytest.mark.sweep),
+        pytest.param("iddmm64", marks=pytest.mark.sweep),
     ],
 )
 def loaded(request):

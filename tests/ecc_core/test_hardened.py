@@ -33,7 +33,12 @@ def blinded_products(core, curve, scalars, blinds):
 
 
 @pytest.mark.parametrize(
-    ("name", "blinds"), [("secp112r1", 2), pytest.param("secp112r1", 200, marks=pytest.mark.sweep)]
+    ("name", "blinds"),
+    [
+        ("secp112r1", 2),
+        pytest.param("secp112r1", 200, marks=pytest.mark.sweep),
+        pytest.param("P-256", 200, marks=pytest.mark.sweep),
+    ],
 )
 def test_small_scalars_and_their_opposites_under_many_blinds(name, blinds):
     curve = curves.by_name(name)

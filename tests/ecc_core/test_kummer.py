@@ -12,11 +12,12 @@ from pathlib import Path
 import pytest
 from sympy import isprime
 
-from ecc_core import PRESETS, Outcome, Slot, microprogram
+from ecc_core import PRESETS, Command, Outcome, Slot, microprogram
 from ecc_core.programs import kummer
 from ecc_core.programs.kummer import commands
-from ecc_soc import GAUDRY_SCHOST
+from ecc_soc import GAUDRY_SCHOST, registers
 from ecc_soc.driver.simulated import open_simulation
+from tests.ecc_core.test_erasure import traces
 from tests.support.kummer import Surface
 from tests.support.raw import OnModel, OnRtl
 
@@ -151,6 +152,41 @@ def test_the_scalar_is_hidden_and_used_once_and_results_are_read_only(rtl):
         assert rtl.read(slot) == ratio
     assert rtl.run(commands.MULTIPLY) is Outcome.SUCCESS
     assert tuple(map(rtl.read, commands.PRODUCT_SLOTS)) == IDENTITY
+
+
+def test_no_secret_outlives_a_command_an_error_an_abort_or_a_reset(rtl):
+    loaded = rtl, rtl.simulation.snapshot()
+
+    def differing(cycle, end, point=GENERATOR):
+        def scenario(core, secret):
+            core.start(commands.MULTIPLY, operands(core, secret, point))
+            core.bus.idle(cycle)
+            end(core)
+
+        return traces(loaded, scenario, (3**160, 5**109))
+
+    def wipe(core):
+        assert core.finish() is Outcome.SUCCESS
+        assert core.run(Command.WIPE) is Outcome.SUCCESS
+
+    def fail(core):
+        assert core.finish() is Outcome.BAD_POINT
+
+    def abort(core):
+        core.bus.write(registers.ABORT.address, 1)
+        assert core.finish() is Outcome.ABORTED
+
+    def reset(core):
+        core.simulation.reset()
+        assert core.finish() is Outcome.NONE
+
+    assert "multiplier1" in " ".join(differing(30_000, lambda core: None))
+    assert all(name.endswith("window cells") for name in differing(0, OnRtl.finish))
+    assert not differing(0, wipe)
+    assert not differing(0, fail, (1, 2, 3))
+    for cycle in (0, 30_000, 30_101, 115_000):
+        assert not differing(cycle, abort)
+        assert not differing(cycle, reset)
 
 
 def test_bad_surfaces_are_refused(rtl):
