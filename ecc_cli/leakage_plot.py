@@ -5,26 +5,25 @@ from io import BytesIO
 import numpy as np
 from matplotlib.figure import Figure
 
-from ecc_soc.audit.leakage import POINT_ARITHMETIC, Leakage
+from ecc_soc.audit.leakage import Leakage
 
 MARK = "fpmm audit leakage"
 _COLUMNS = 1000
 
 
-def draw(leakage: Leakage, title: str) -> bytes:
+def draw(leakage: Leakage, title: str, protected_part: str) -> bytes:
     """A PNG. Each line is the largest |t| in its stretch of cycles."""
     figure = Figure(figsize=(10, 3.6), dpi=110, layout="constrained")
     axes = figure.subplots()
     starts = np.arange(0, len(leakage.t), -(-len(leakage.t) // _COLUMNS))
-    on_points = np.isin(leakage.routines, POINT_ARITHMETIC)
     for part, colour, label in (
-        (on_points, "tab:blue", "point arithmetic"),
-        (~on_points, "tab:orange", "everything else"),
+        (leakage.protected, "tab:blue", protected_part),
+        (~leakage.protected, "tab:orange", "everything else"),
     ):
         peaks = np.maximum.reduceat(np.abs(leakage.t) * part, starts)
         axes.vlines(starts, 0, peaks, colors=colour, linewidth=0.9, label=label)
     axes.axhline(leakage.threshold, color="0.1", linestyle="--", linewidth=1, label="threshold")
-    axes.set(xlabel="cycle", ylabel="|t|, fixed against random keys", title=title)
+    axes.set(xlabel="cycle", ylabel="|t|, fixed against random", title=title.replace("$", r"\$"))
     axes.set_ylim(bottom=0)
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     image = BytesIO()

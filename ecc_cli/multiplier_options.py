@@ -5,11 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ecc_core import PRESETS
 from fpmm import Multiplier, catalog
 from fpmm.cells import Family
 
-from .options import add_method
+from .options import add_core, add_method
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "bits": {"type": int, "metavar": "N", "help": "the width of the modulus"},
@@ -41,7 +40,7 @@ def add_multiplier(parser: ArgumentParser, choice: Any = None) -> None:
 
 def add_core_or_multiplier(parser: ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group(required=True)
-    choice.add_argument("--core", choices=PRESETS, help="the whole Wishbone peripheral")
+    add_core(choice, None, "the whole Wishbone peripheral")
     add_multiplier(parser, choice)
     add_method(parser)
 

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import ecc_soc
-from ecc_core import PRESETS, Configuration
+from ecc_core import PRESETS, Command, Configuration
 from ecc_core.programs import METHODS
 
+from .files.cores import find_core
 from .files.disk import waveform
 from .files.passphrase import Passphrase
 
@@ -54,18 +56,20 @@ def add_method(parser: ArgumentParser) -> None:
     )
 
 
-def add_preset(parser: ArgumentParser) -> None:
+def add_core(parser: Any, default: str | None = "default", note: str = "default: default") -> None:
+    """`parser` may be a group of arguments."""
     parser.add_argument(
         "--core",
-        choices=PRESETS,
-        default="default",
-        help="the preset to run (default: default, or rsa)",
+        type=find_core,
+        default=default,
+        metavar="PRESET|FILE",
+        help=f"{', '.join(PRESETS)}, or a Python file that sets `core` ({note})",
     )
 
 
 def add_simulated_core(parser: ArgumentParser) -> None:
     """What `accelerator` needs: a preset to simulate, or a board in its place."""
-    add_preset(parser)
+    add_core(parser, note="default: default, or rsa")
     add_vcd(parser)
     parser.add_argument(
         "--device", metavar="PORT", help="use the board on this serial port, and its own core"
@@ -73,8 +77,8 @@ def add_simulated_core(parser: ArgumentParser) -> None:
 
 
 def configuration(arguments: Namespace) -> Configuration:
-    method = getattr(arguments, "method", None)
-    return replace(PRESETS[arguments.core], method=method) if method else PRESETS[arguments.core]
+    chosen, method = arguments.core.configuration, getattr(arguments, "method", None)
+    return replace(chosen, method=method) if method else chosen
 
 
 def board_port(arguments: Namespace) -> str | None:
@@ -90,13 +94,14 @@ def place(arguments: Namespace) -> str:
     """Where the command runs, in words."""
     if (port := board_port(arguments)) is not None:
         return f"the board at {port}"
-    return f"a simulation of the {arguments.core} core's RTL"
+    return f"a simulation of the {arguments.core.name} core's RTL"
 
 
-def _refuse_kummer(arguments: Namespace) -> None:
-    if arguments.core == "kummer":
+def _require_built_in_commands(arguments: Namespace) -> None:
+    core = arguments.core.configuration
+    if core.program and set(core.microcode.commands) & set(Command) == {Command.WIPE}:
         raise ValueError(
-            "The kummer core has only the Kummer-surface ladder, which runs from Python: "
+            f"The {arguments.core.name} core has only commands of its own, which run from Python: "
             "choose another --core"
         )
 
@@ -105,8 +110,8 @@ def max_bits(arguments: Namespace) -> int:
     if (port := board_port(arguments)) is not None:
         with ecc_soc.connect(port) as device:
             return device.max_bits
-    _refuse_kummer(arguments)
-    return PRESETS[arguments.core].max_bits
+    _require_built_in_commands(arguments)
+    return arguments.core.configuration.max_bits
 
 
 @contextmanager
@@ -115,7 +120,7 @@ def accelerator(arguments: Namespace) -> Iterator[ecc_soc.Accelerator]:
         with ecc_soc.connect(port) as device:
             yield device
         return
-    _refuse_kummer(arguments)
+    _require_built_in_commands(arguments)
     with simulated(arguments) as device:
         yield device
 

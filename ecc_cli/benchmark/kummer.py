@@ -1,13 +1,11 @@
 """The Kummer ladder's cycles in RTL simulation, beside those of Gallin and Tisserand."""
 
 import random
-from contextlib import closing
 
 from ecc_core import Configuration
 from ecc_soc import Accelerator, DeviceError
-from ecc_soc.audit.session import core_signal
+from ecc_soc.audit.session import compiled, issued_routines
 from ecc_soc.driver.bus import SimulatedBus
-from ecc_soc.driver.simulated import open_simulation
 from fpmm.sim.compiled import CompiledSimulation
 
 PAPER_CYCLES = {"one_f44": 175_000, "two_f44": 129_000, "two_f44_wide": 107_000}
@@ -21,15 +19,12 @@ class _LadderBus(SimulatedBus):
         super().__init__(simulation)
         self.issues: list[int] = []
         self._labels = labels
-        names = ("busy", "issue", "read_address")
-        self._signals = [core_signal(simulation, f"sequencer {name}") for name in names]
+        self._compiled = simulation
 
     def write(self, address: int, value: int) -> None:
         super().write(address, value)
-        busy, issue, following = self._signals
-        while busy.read():
-            self.simulation.step()
-            if issue.read() and self._labels[following.read() - 1] == "ladder":
+        for routine in issued_routines(self._compiled, self._labels):
+            if routine == "ladder":
                 self.issues.append(self.simulation.cycles)
 
 
@@ -37,9 +32,7 @@ def count_cycles(configuration: Configuration) -> dict[str, int]:
     """Of the ladder, the whole command and the load, checked by a key exchange from both ends."""
     rng = random.Random(0)
     alice, bob = (2 * rng.getrandbits(255) for _ in range(2))
-    with closing(open_simulation(configuration)) as simulation:
-        if not isinstance(simulation, CompiledSimulation):
-            raise ValueError("Counting the Kummer ladder's cycles needs a C++ compiler")
+    with compiled(configuration) as simulation:
         device = Accelerator(SimulatedBus(simulation))
         public = device.kummer_multiply(alice)
         shared = device.kummer_multiply(alice, device.kummer_multiply(bob))

@@ -4,14 +4,15 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from ecc_core import PRESETS
+from ecc_core import Command
 from ecc_soc.audit.faults import KINDS, audit_faults
 from ecc_soc.audit.timing import audit_timing
+from ecc_soc.audit.workloads import OnCurve, OnRsaKey, Workload
 from fpmm.progress import progress_bar
 
 from ..files.curves import find_curve
 from ..files.disk import own_file
-from ..options import add_method, configuration, integer_from, output_path
+from ..options import add_core, add_method, configuration, integer_from, output_path
 from ..result import Result
 from ..tables import table
 
@@ -23,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
         name = audit.__name__.lstrip("_")
         subparsers[name] = sub = parts.add_parser(name, help=audit.__doc__, allow_abbrev=False)
         sub.set_defaults(audit=audit)
-        sub.add_argument("--core", choices=PRESETS, default="default", help="default: default")
+        add_core(sub)
         sub.add_argument("--json", action="store_true", help="print one JSON object")
         add_method(sub)
     for name, count, least in (("leakage", "--traces", 20), ("faults", "--runs", 1)):
@@ -31,8 +32,12 @@ def configure(parser: ArgumentParser) -> None:
         sub.add_argument(
             count, type=integer_from(least, 10**6), default=2000, metavar="N", help="default: 2000"
         )
-        sub.add_argument("--curve", default="P-256", metavar="NAME|FILE", help="default: P-256")
+        sub.add_argument("--curve", metavar="NAME|FILE", help="default: P-256")
+        sub.add_argument("--blind", action="store_true", help="on an RSA core, blind the base")
         sub.add_argument("--seed", type=integer_from(0, 2**64), default=0, metavar="N")
+    subparsers["leakage"].add_argument(
+        "--sign", action="store_true", help="trace ECDSA signatures, and not k*P"
+    )
     subparsers["leakage"].add_argument(
         "--plot", type=output_path, metavar="FILE", help="a PNG (default: leakage-PRESET.png)"
     )
@@ -40,6 +45,16 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Result:
     return arguments.audit(arguments)
+
+
+def _workload(arguments: Namespace) -> Workload:
+    if Command.RSA_SIGN_CRT in configuration(arguments).microcode.commands:
+        if arguments.curve is not None:
+            raise ValueError(f"The {arguments.core.name} core has no curves: leave out --curve")
+        return OnRsaKey(blind=arguments.blind)
+    if arguments.blind:
+        raise ValueError("--blind is for RSA. On a curve, the hardened core always blinds")
+    return OnCurve(find_curve(arguments.curve or "P-256"), getattr(arguments, "sign", False))
 
 
 def _timing(arguments: Namespace) -> Result:
@@ -56,42 +71,43 @@ def _timing(arguments: Namespace) -> Result:
 
 
 def _leakage(arguments: Namespace) -> Result:
-    """a t-test of k*P, with a fixed key against random ones, on simulated toggles"""
-    from ecc_soc.audit.leakage import POINT_ARITHMETIC, audit_leakage
+    """a t-test of one fixed secret against random ones, on simulated toggles"""
+    from ecc_soc.audit.leakage import audit_leakage
 
     from ..leakage_plot import MARK, draw
 
-    curve, traces = find_curve(arguments.curve), arguments.traces
-    path = arguments.plot or Path(f"leakage-{arguments.core}.png")
+    workload, traces = _workload(arguments), arguments.traces
+    name, part = Path(arguments.core.name).stem, workload.protected_part
+    path = arguments.plot or Path(f"leakage-{name}.png")
     with own_file(path, MARK.encode()) as plot:
         with progress_bar("Traces", traces) as progress:
             leakage = audit_leakage(
                 configuration(arguments),
-                curve,
+                workload,
                 traces=traces,
                 seed=arguments.seed,
                 progress=progress,
             )
-        plot.write_bytes(draw(leakage, f"{arguments.core}: {traces:,} simulated traces of k·P"))
-    routines = leakage.by_routine()
-    leaks = any(routines[name]["leaking_cycles"] for name in routines.keys() & POINT_ARITHMETIC)
-    data = {"point_arithmetic_leaks": leaks, "threshold": round(leakage.threshold, 2)}
+        title = f"{name}: {traces:,} simulated traces of {workload.name}"
+        plot.write_bytes(draw(leakage, title, part))
+    routines, leaks = leakage.by_routine(), leakage.protected_part_leaks
+    data = {f"{part.replace(' ', '_')}_leaks": leaks, "threshold": round(leakage.threshold, 2)}
     data |= {"traces": traces, "routines": routines, "plot": str(path)}
-    rows = ([name, *figures.values()] for name, figures in routines.items())
+    rows = ([routine, *figures.values()] for routine, figures in routines.items())
     lines = [
         table(["Routine", "Cycles", "Leaking cycles", "Largest t"], rows),
         f"\nThe threshold is {data['threshold']}. Toggles are a model, not a power measurement.",
-        f"The point arithmetic {'LEAKS' if leaks else 'shows no leak'}. Plot: {path}",
+        f"The {part} {'LEAKS' if leaks else 'shows no leak'}. Plot: {path}",
     ]
     return Result(data, "\n".join(lines), passed=not leaks)
 
 
 def _faults(arguments: Namespace) -> Result:
     """flip one stored bit in each of many signatures and verifications"""
-    curve, runs = find_curve(arguments.curve), arguments.runs
+    workload, runs = _workload(arguments), arguments.runs
     with progress_bar("Faults", 2 * runs) as progress:
         counts = audit_faults(
-            configuration(arguments), curve, runs=runs, seed=arguments.seed, progress=progress
+            configuration(arguments), workload, runs=runs, seed=arguments.seed, progress=progress
         )
     totals = {kind: sum(count[kind] for count in counts.values()) for kind in KINDS}
     text = table(["Command", *KINDS], ([name, *count.values()] for name, count in counts.items()))

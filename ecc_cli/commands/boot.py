@@ -4,7 +4,6 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ecc_core import PRESETS
 from ecc_soc import riscv
 from ecc_soc.riscv.board import boot_board
 from ecc_soc.riscv.simulated import DEFAULT_MAX_CYCLES
@@ -13,7 +12,7 @@ from ecc_soc.rom.layout import MAX_IMAGE_BYTES
 from .. import boot_key
 from ..files.disk import read_bytes
 from ..files.signatures import read_signature
-from ..options import integer_from
+from ..options import add_core, integer_from
 from ..result import Result
 
 _ENDINGS = {
@@ -29,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--signature", required=True, type=Path, metavar="SIG")
     boot_key.add_options(parser, required=True)
-    parser.add_argument("--core", choices=PRESETS, default="default", help="default: default")
+    add_core(parser)
     where = parser.add_mutually_exclusive_group()
     where.add_argument(
         "--max-cycles",
@@ -54,7 +53,7 @@ def run(arguments: Namespace) -> Result:
         data = {"booted": booted, "cycles": None}
         verdict = "The image booted." if booted else "The image was refused."
     else:
-        limits = {"core": arguments.core, "max_cycles": arguments.max_cycles}
+        limits = {"core": arguments.core.configuration, "max_cycles": arguments.max_cycles}
         ran = riscv.boot(trusted, image, signature, show=show, **limits)
         booted, output, verdict = ran.booted, ran.output, _verdict(ran)
         data = {"booted": booted, "cycles": ran.cycles, "boot_cycles": ran.boot_cycles}

@@ -24,9 +24,10 @@ from ecc_soc.riscv import BootKey
 from fpmm.flow import ToolError, tools
 
 from .. import boot_key
+from ..files.cores import find_core
 from ..files.disk import staged
 from ..files.products import check_replaceable, publish
-from ..options import integer_from
+from ..options import add_core, integer_from
 from ..result import Result
 
 _log = logging.getLogger("fpmm.build")
@@ -42,7 +43,7 @@ def configure(parser: ArgumentParser) -> None:
         default="bridge",
         help="Wishbone over a UART, for --device (the default), or the RISC-V system",
     )
-    parser.add_argument("--core", choices=PRESETS, help="default: the preset made for the board")
+    add_core(parser, None, "default: the preset made for the board")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
     parser.add_argument("--clock", type=float, metavar="MHZ", help="default: set for each board")
     parser.add_argument(
@@ -61,10 +62,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Result:
     board = BOARDS[arguments.board]
-    core, names = arguments.core or board.core, flow.product_names(board)
+    core, names = arguments.core or find_core(board.core), flow.product_names(board)
     if arguments.top not in board.clock_mhz:
         raise ValueError(f"The {arguments.top} top does not fit the {arguments.board}")
-    if board.only_core and core != board.core:
+    if board.only_core and core.name in PRESETS.keys() - {board.core}:
         raise ValueError(f"Only the {board.core} core fits the {arguments.board}")
     if arguments.top != "soc" and (arguments.key or arguments.hash):
         raise ValueError("--key and --hash are for the boot ROM, so they need --top soc")
@@ -72,13 +73,13 @@ def run(arguments: Namespace) -> Result:
     if arguments.program:
         _require_programmer(board)
 
-    facts: dict[str, Any] = {"board": arguments.board, "top": arguments.top, "core": core}
+    facts: dict[str, Any] = {"board": arguments.board, "top": arguments.top, "core": core.name}
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        design = partial(BridgedPeripheral, core, family=board.family)
+        design = partial(BridgedPeripheral, core.configuration, family=board.family)
         if arguments.top == "soc":
             key, facts["key"] = _trusted_key(arguments, scratch)
-            design = partial(System, core, family=board.family, public_key=key)
+            design = partial(System, core.configuration, family=board.family, public_key=key)
         top, built = _build(arguments, board, design, scratch)
         facts |= {"clock_mhz": top.pll.mhz, "fmax_mhz": built.fmax_mhz, "seed": built.seed}
         facts |= built.area
@@ -111,7 +112,7 @@ def _build(
         return top, flow.build(top, directory, seeds=seeds)
 
     mhz = board.clock_mhz[arguments.top] if arguments.clock is None else arguments.clock
-    if arguments.clock is None and arguments.core not in (None, board.core):
+    if arguments.clock is None and arguments.core and arguments.core.name != board.core:
         try:
             return at(mhz, seeds=1)
         except flow.TimingError as error:

@@ -15,7 +15,7 @@ _log = logging.getLogger("fpmm.serve")
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_preset(parser)
+    options.add_core(parser)
 
 
 def run(arguments: Namespace) -> NoReturn:
@@ -28,6 +28,6 @@ def run(arguments: Namespace) -> NoReturn:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         print(json.dumps({"device": path}) if arguments.json else path, flush=True)
-        _log.info("Serving the %s core until Ctrl-C", arguments.core)
+        _log.info("Serving the %s core until Ctrl-C", arguments.core.name)
         serve(line, descriptor)
     raise SystemExit(0)

@@ -3,11 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from typing import BinaryIO
 
-from ecc_core import PRESETS, Command
+from ecc_core import Command
 from ecc_soc import Pss
 from ecc_soc.driver.rsa import check_key, signature_bytes
 
 from .. import options
+from ..files.cores import find_core
 from ..files.kinds import MAX_RSA_BITS, RsaKey
 from ..files.messages import DEFAULT_HASH, digest_of, find_hash
 from .report import Report, Verdict, malformed
@@ -40,10 +41,10 @@ def refuse_options(arguments: Namespace) -> None:
 
 def choose_core(arguments: Namespace) -> None:
     """The preset `rsa` takes the place of `default`."""
-    if arguments.core == "default":
-        arguments.core = PRESET
-    if Command.MODEXP not in PRESETS[arguments.core].microcode.commands:
-        raise ValueError(f"The {arguments.core} core has no modular powers: leave out --core")
+    if arguments.core.name == "default":
+        arguments.core = find_core(PRESET)
+    if Command.MODEXP not in arguments.core.configuration.microcode.commands:
+        raise ValueError(f"The {arguments.core.name} core has no modular powers: leave out --core")
 
 
 def sign(arguments: Namespace, key: RsaKey, message: BinaryIO) -> tuple[bytes, Report]:

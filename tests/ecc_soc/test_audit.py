@@ -12,7 +12,7 @@ from ecc_soc.audit import readback
 from ecc_soc.audit.gateware import find_leaks
 from ecc_soc.audit.microcode import follow_secrets
 from fpmm import FPMM
-from tests.support.command import fpmm, fpmm_json
+from tests.support.command import assert_bad_input, fpmm, fpmm_json
 
 TINY = Configuration(max_bits=16, multipliers=1, window_bits=2, fast_ecdsa=False)
 
@@ -103,3 +103,39 @@ def test_faults_get_through_default_and_not_through_hardened():
     assert (counts["wrong"], counts["hung"]) == (0, 0)
     assert counts["harmless"] + counts["detected"] == 50
     assert counts["detected"] > 5
+
+
+def test_only_hardened_hides_the_nonce_from_its_inversion(tmp_path):
+    options = ("--sign", "--curve", "secp112r1", "--traces", 40, "--plot", tmp_path / "t.png")
+    leaky = fpmm_json("audit", "leakage", *options, status=1)
+    assert leaky["routines"]["power"]["leaking_cycles"] > 100
+    blinded = fpmm_json("audit", "leakage", "--core", "hardened", *options)
+    assert blinded["routines"]["power"]["leaking_cycles"] == 0
+
+
+def test_base_blinding_hides_the_message_from_the_ladder(tmp_path):
+    options = ("audit", "leakage", "--core", "rsa", "--traces", 40, "--plot", tmp_path / "t.png")
+    assert fpmm_json(*options, status=1)["ladder_leaks"]
+    assert not fpmm_json(*options, "--blind")["ladder_leaks"]
+
+
+def test_rsa_withholds_a_faulty_signature():
+    counts = fpmm_json("audit", "faults", "--core", "rsa", "--runs", 20)
+    assert counts["sign"]["detected"] > 0
+    assert counts["verify"]["harmless"] > 10
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["faults", "--core", "kummer"], "elliptic-curve or the RSA commands"),
+        (["faults", "--core", "small", "--curve", "P-384"], "384 bits, and the core takes 256"),
+        (["faults", "--core", "rsa", "--curve", "P-256"], "leave out --curve"),
+        (["leakage", "--blind"], "--blind is for RSA"),
+        (["leakage", "--traces", 19], "from 20 to"),
+        (["timing", "--core", "hardened", "--method", "add-always"], "must be window"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_arguments(arguments, message):
+    assert_bad_input(fpmm("audit", *arguments), message)

@@ -5,14 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from ecc_core import Command, Configuration, Outcome, Slot
-from ecc_core.abi import RESULT_SLOTS
-from ecc_core.curves import Curve
+from ecc_core import Configuration, Outcome
 from fpmm.sim.compiled import State
 
 from .. import registers
 from ..driver.bus import DeviceError
-from .session import Bench, compiled
+from .session import Bench, Call, compiled
+from .workloads import Workload
 
 KINDS = ("harmless", "detected", "hung", "wrong")
 
@@ -27,48 +26,40 @@ Answer = tuple[int, ...] | None
 
 def audit_faults(
     configuration: Configuration,
-    curve: Curve,
+    workload: Workload,
     *,
     runs: int,
     seed: int,
     progress: Callable[[int], None],
 ) -> dict[str, dict[str, int]]:
-    """`runs` signatures, and as many verifications of a digest with one wrong bit."""
-    rng = random.Random(seed)
-    counts = {Command.SIGN: Counter(), Command.VERIFY: Counter()}
+    """`runs` signatures, and as many verifications of a forgery."""
+    workload.check(configuration)
+    counts = {"sign": Counter(), "verify": Counter()}
     with compiled(configuration) as simulation:
-        bench = Bench(simulation, curve, rng)
+        bench = Bench(simulation, workload.bits, random.Random(seed))
+        workload.load(bench)
         for first in range(0, runs, _RUNS_PER_INPUT):
-            key, nonce, digest = (rng.randrange(1, curve.n) for _ in range(3))
-            x, y = bench.accelerator.multiply(curve, key)
-            signing = {Slot.KEY: key, Slot.NONCE: nonce, Slot.DIGEST: digest}
-            bench.start(Command.SIGN, signing)
-            bench.device.wait()
-            r, s = (bench.device.read_slot(slot, curve.bits) for slot in RESULT_SLOTS)
-            digest ^= 1 << rng.randrange(curve.n.bit_length())
-            forged = {Slot.X: x, Slot.Y: y, Slot.DIGEST: digest, Slot.R: r, Slot.S: s}
-            for command, numbers in ((Command.SIGN, signing), (Command.VERIFY, forged)):
-                bench.start(command, numbers)
-                trial = _Trial(bench, curve.bits, rng)
-                for kind in trial.run(min(_RUNS_PER_INPUT, runs - first)):
-                    counts[command][kind] += 1
+            for name, call in zip(counts, workload.signature_and_forgery(bench), strict=True):
+                for kind in _Trial(bench, call).run(min(_RUNS_PER_INPUT, runs - first)):
+                    counts[name][kind] += 1
                     progress(sum(count.total() for count in counts.values()))
-    return {c.name.lower(): {kind: count[kind] for kind in KINDS} for c, count in counts.items()}
+    return {name: {kind: count[kind] for kind in KINDS} for name, count in counts.items()}
 
 
 class _Trial:
-    """A command that has just started. It leaves the core as if the command had run undisturbed."""
+    """One call, disturbed in many ways. It leaves the core as if the call had run undisturbed."""
 
-    def __init__(self, bench: Bench, bits: int, rng: random.Random) -> None:
+    def __init__(self, bench: Bench, call: Call) -> None:
         self._bench = bench
-        self._bits = bits
-        self._rng = rng
+        self._call = call
+        self._rng = bench.rng
         stored = [s for n, s in bench.simulation.state.items() if s.stored and not _ROM.search(n)]
         self._flip_flops = [state for state in stored if state.depth == 1]
         self._rams = [state for state in stored if state.depth > 1]
 
     def run(self, runs: int) -> Iterator[str]:
         simulation = self._bench.simulation
+        self._bench.start(self._call)
         clean, now = simulation.snapshot(), 0
         self._bench.device.wait()
         length = self._bench.bus.read(registers.CYCLES.address)
@@ -110,8 +101,10 @@ class _Trial:
                 bus.idle(_POLL_CYCLES)
             if (outcome := registers.OUTCOME.of(word)) != Outcome.SUCCESS:
                 return (outcome,)
-            results = [self._bench.device.read_slot(slot, self._bits) for slot in RESULT_SLOTS]
+            results = self._bench.results()
             outcome = registers.OUTCOME.of(bus.read(status))
         except DeviceError:
             return None
+        if outcome == Outcome.SUCCESS and self._call.wanted not in (None, results[0]):
+            outcome = Outcome.BAD_SIGNATURE
         return (outcome, *results) if outcome == Outcome.SUCCESS else (outcome,)

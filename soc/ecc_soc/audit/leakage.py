@@ -1,22 +1,19 @@
-"""Welch's t-test between k·P with one fixed key and with random keys, on toggles per cycle."""
+"""Welch's t-test between one fixed secret and random ones, on the toggles in each cycle."""
 
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ecc_core import Command, Configuration, Outcome, Slot
-from ecc_core.curves import Curve
+from ecc_core import Configuration
 from fpmm.flow import ToolError
 
-from .. import registers
-from .session import Bench, compiled, core_signal
-
-POINT_ARITHMETIC = ("table", "window", "window step", "last addition", "bit by bit")
-"""The routines that work on points."""
+from .session import Bench, Call, compiled, issued_routines
+from .workloads import Workload
 
 _FALSE_ALARMS = 1e-5  # for a whole trace; 4.5, the usual threshold, allows that for one sample
 _BATCH = 20
@@ -24,11 +21,17 @@ _BATCH = 20
 
 @dataclass(frozen=True)
 class Leakage:
-    """`t` and `routines` have an entry for each cycle."""
+    """`t`, `routines` and `protected` have an entry for each cycle."""
 
     t: NDArray[np.float64]
     routines: NDArray[np.str_]
+    protected: NDArray[np.bool_]
+    """Whether the cycle belongs to the part that blinding is meant to hide."""
     threshold: float
+
+    @property
+    def protected_part_leaks(self) -> bool:
+        return bool((np.abs(self.t[self.protected]) > self.threshold).any())
 
     def by_routine(self) -> dict[str, dict[str, float]]:
         return {
@@ -43,7 +46,7 @@ class Leakage:
 
 def audit_leakage(
     configuration: Configuration,
-    curve: Curve,
+    workload: Workload,
     *,
     traces: int,
     seed: int,
@@ -54,15 +57,17 @@ def audit_leakage(
         from scalib.metrics import Ttest
     except ImportError:
         raise ToolError("This audit needs SCALib: install fpmm-ecc[audit]") from None
+    workload.check(configuration)
     rng = random.Random(seed)
-    fixed = rng.randrange(1, curve.n)
+    fixed = workload.secret_call(rng)
     with compiled(configuration) as simulation:
-        bench = Bench(simulation, curve, rng)
+        bench = Bench(simulation, workload.bits, rng)
+        workload.load(bench)
         loaded = simulation.snapshot()
 
-        def start(key: int) -> None:
+        def start(call: Call) -> None:
             simulation.restore(loaded)
-            bench.start(Command.MULTIPLY, {Slot.KEY: key, Slot.X: curve.gx, Slot.Y: curve.gy})
+            bench.start(call)
 
         start(fixed)
         routines = _routines(bench, configuration.microcode.labels)
@@ -71,15 +76,15 @@ def audit_leakage(
             is_random = np.arange(first, min(first + _BATCH, traces), dtype=np.uint16) % 2
             batch = np.empty((len(is_random), len(routines)), dtype=np.int16)
             for row, kind in zip(batch, is_random, strict=True):
-                start(rng.randrange(1, curve.n) if kind else fixed)
+                start(workload.secret_call(rng) if kind else fixed)
                 row[:] = np.frombuffer(simulation.count_toggles(len(routines)), dtype=np.int16)
-                if registers.OUTCOME.of(bench.device.wait()) != Outcome.SUCCESS:
-                    raise ToolError("A product failed, so its trace is of no use")
+                bench.finish()
             test.fit_u(batch, is_random)
             progress(first + len(batch))
     # A cycle whose count never varies gives 0/0.
     t = np.nan_to_num(test.get_ttest()[0], nan=0, posinf=1e3, neginf=-1e3)
-    return Leakage(t, np.array(routines), _threshold(len(routines), traces))
+    protected = np.isin(routines, workload.protected_routines)
+    return Leakage(t, routines, protected, _threshold(len(routines), traces))
 
 
 def _threshold(samples: int, traces: int) -> float:
@@ -88,13 +93,8 @@ def _threshold(samples: int, traces: int) -> float:
     return z + (z**3 + z) / 4 / freedom + (5 * z**5 + 16 * z**3 + 3 * z) / 96 / freedom**2
 
 
-def _routines(bench: Bench, labels: tuple[str, ...]) -> list[str]:
+def _routines(bench: Bench, labels: tuple[str, ...]) -> NDArray[np.str_]:
     """For each cycle of the running command, the routine of the instruction that issued last."""
-    simulation, found, label = bench.simulation, [], labels[0]
-    names = ("busy", "issue", "read_address")
-    busy, issue, address = (core_signal(simulation, f"sequencer {name}") for name in names)
-    while busy.read():
-        label = labels[address.read() - 1] if issue.read() else label
-        found.append(label)
-        simulation.step()
-    return found
+    issued = issued_routines(bench.simulation, labels)
+    latest = accumulate(issued, lambda last, routine: routine or last, initial=labels[0])
+    return np.array(list(latest)[1:])

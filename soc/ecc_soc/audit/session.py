@@ -3,9 +3,10 @@
 import random
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 
-from ecc_core import Command, Configuration, Slot
-from ecc_core.curves import Curve
+from ecc_core import Command, Configuration, Outcome, Slot
+from ecc_core.abi import RESULT_SLOTS
 from fpmm.flow import ToolError
 from fpmm.sim.compiled import CompiledSimulation, State
 
@@ -20,7 +21,7 @@ from ..driver.simulated import open_simulation
 def compiled(configuration: Configuration) -> Iterator[CompiledSimulation]:
     with closing(open_simulation(configuration)) as simulation:
         if not isinstance(simulation, CompiledSimulation):
-            raise ToolError("An audit needs a C++ compiler")
+            raise ToolError("Looking into a simulated core needs a C++ compiler")
         yield simulation
 
 
@@ -29,23 +30,51 @@ def core_signal(simulation: CompiledSimulation, name: str) -> State:
     return simulation.state.get(f"core {name}") or simulation.state[f"primary core {name}"]
 
 
-class Bench:
-    """A core with a curve loaded. Its entropy comes from `rng`, so that an audit can be rerun."""
+def issued_routines(
+    simulation: CompiledSimulation, labels: tuple[str, ...]
+) -> Iterator[str | None]:
+    """Runs the command to its end. In each cycle, the routine that issues an instruction."""
+    names = ("busy", "issue", "read_address")
+    busy, issue, following = (core_signal(simulation, f"sequencer {name}") for name in names)
+    while busy.read():
+        yield labels[following.read() - 1] if issue.read() else None
+        simulation.step()
 
-    def __init__(self, simulation: CompiledSimulation, curve: Curve, rng: random.Random) -> None:
+
+@dataclass(frozen=True)
+class Call:
+    """A command and its numbers. With `wanted`, the host accepts only that result."""
+
+    command: Command
+    numbers: Mapping[Slot, int]
+    wanted: int | None = None
+
+
+class Bench:
+    """Runs calls of `bits` bits. Its entropy comes from `rng`, so that an audit can be rerun."""
+
+    def __init__(self, simulation: CompiledSimulation, bits: int, rng: random.Random) -> None:
         self.simulation = simulation
         self.bus = SimulatedBus(simulation)
         self.device = Device(self.bus)
         self.accelerator = Accelerator(self.bus)
-        if not self.accelerator.supports(Command.MULTIPLY):
-            raise ValueError("This audit is for cores with the elliptic-curve commands")
-        # This also spends what the driver has put in the pool, so that each `start` refills it.
-        self.accelerator.multiply(curve, 1)
-        self._bits = curve.bits
-        self._rng = rng
+        self.rng = rng
+        self._bits = bits
 
-    def start(self, command: Command, numbers: Mapping[Slot, int]) -> None:
-        self.device.fill_pool(self._rng.getrandbits)
-        for slot, value in numbers.items():
+    def start(self, call: Call) -> None:
+        self.device.fill_pool(self.rng.getrandbits)
+        for slot, value in call.numbers.items():
             self.device.write_slot(slot, value, self._bits)
-        self.bus.write(registers.COMMAND.address, command)
+        self.bus.write(registers.COMMAND.address, call.command)
+
+    def finish(self) -> None:
+        if registers.OUTCOME.of(self.device.wait()) != Outcome.SUCCESS:
+            raise ToolError("A command failed, though nothing disturbed it")
+
+    def results(self) -> list[int]:
+        return [self.device.read_slot(slot, self._bits) for slot in RESULT_SLOTS]
+
+    def run(self, call: Call) -> list[int]:
+        self.start(call)
+        self.finish()
+        return self.results()

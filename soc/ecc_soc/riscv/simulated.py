@@ -15,7 +15,7 @@ from amaranth.lib.wiring import In, Out
 
 import ecc_core
 import fpmm
-from ecc_core.configuration import Configuration
+from ecc_core.configuration import PRESETS, Configuration, resolve
 from fpmm.flow.tools import ToolError, yosys
 from fpmm.rtl import to_rtlil
 from fpmm.sim.build import alias, build, find_compiler, is_built, library_path
@@ -121,7 +121,8 @@ def _open(core: str | Configuration) -> CompiledSimulation:
 
     # A preset's name and our source stand for its netlist, which takes seconds to make.
     packages = (fpmm, ecc_core, sys.modules[__name__.partition(".")[0]])
-    name = f"{core} {source_digest(*packages)}" if isinstance(core, str) else netlist()
+    preset = next((name for name, preset in PRESETS.items() if preset is resolve(core)), None)
+    name = f"{preset} {source_digest(*packages)}" if preset else netlist()
     library = library_path(name + cpu.verilog())
     if not is_built(library):
         compiler = find_compiler()

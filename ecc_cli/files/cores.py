@@ -1,0 +1,54 @@
+"""`--core`: a preset's name, or a Python file with a configuration of the user's own."""
+
+import runpy
+import sys
+import traceback
+from argparse import ArgumentTypeError
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+from ecc_core import PRESETS, Configuration
+
+from .disk import read_bytes
+
+_VARIABLE = "core"
+
+
+@dataclass(frozen=True)
+class NamedCore:
+    name: str
+    configuration: Configuration
+
+
+def find_core(text: str) -> NamedCore:
+    if text in PRESETS:
+        return NamedCore(text, PRESETS[text])
+    if not text.lower().endswith(".py"):
+        raise ArgumentTypeError(
+            f"invalid choice: {text!r} (choose from {', '.join(PRESETS)}, or a Python file)"
+        )
+    path = Path(text)
+    try:
+        read_bytes(path)
+        return NamedCore(path.name, _run(path))
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
+def _run(path: Path) -> Configuration:
+    """The program is compiled here too, since its faults are the file's."""
+    directory = str(path.resolve().parent)
+    sys.path.insert(0, directory)
+    try:
+        with redirect_stdout(sys.stderr):  # standard output may have to be JSON
+            found = runpy.run_path(str(path)).get(_VARIABLE)
+            if isinstance(found, Configuration) and found.microcode:
+                return found
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+        raise ValueError(f"{path}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from None
+    finally:
+        sys.path.remove(directory)
+    raise ValueError(f"{path} must set `{_VARIABLE}` to an ecc_core.Configuration")
