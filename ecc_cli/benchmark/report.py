@@ -43,6 +43,26 @@ PEERS = [
     },
 ]
 
+_OPERATIONS = {
+    "sign_without_table": "ECDSA sign, no table",
+    "verify": "ECDSA verify",
+    "table": "Building the table",
+    "sign": "ECDSA sign",
+    "load_25519": "Curve25519 setup",
+    "x25519": "X25519",
+    "ed25519_sign": "Ed25519 sign",
+    "ed25519_verify": "Ed25519 verify",
+    **{
+        f"{key}{suffix}": f"{label}{suffix}"
+        for key, label in (
+            ("ladder_cycles", "Ladder"),
+            ("cycles", "Product"),
+            ("setup_cycles", "Setup"),
+        )
+        for suffix in ("", ", one F44")
+    },
+}
+
 
 def _time(figures: Figures, core: str, curve: str = "P-256") -> float:
     return figures["cores"][core]["time_ms"][curve]
@@ -118,9 +138,10 @@ def render(figures: Figures) -> str:
         "Other operations (ECDSA is on P-256)": table(
             ["Core", "Operation", "Cycles", "ms on the ECP5"],
             (
-                [name, what, count, core.get("time_ms", {}).get(what)]
+                [name, _OPERATIONS.get(what, what), count, core.get("time_ms", {}).get(what)]
                 for name, core in cores.items()
                 for what, count in core["operations"].items()
+                if count and not what.endswith("blinded, setup")
             ),
         ),
         "Area and clock": table(

@@ -10,7 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ecc_core import PRESETS, Configuration
+from ecc_core import PRESETS, Command, Configuration
+from ecc_core.programs.kummer import kummer_commands
 from ecc_soc import Peripheral
 from fpmm import catalog
 from fpmm.cells import Family
@@ -75,7 +76,7 @@ def _measure(arguments: Namespace) -> Result:
     jobs: list[Job] = []
     for name in dict.fromkeys(arguments.core or CORES):
         core = CORES[name]
-        figures["cores"][name] = entry = _simulate(name)
+        figures["cores"][name] = entry = _simulate(core)
         families = ("ecp5", "xc7", "ice40") if core.compact else ("ecp5", "xc7")
         jobs += [(entry, family, partial(_peripheral, core)) for family in families]
     for name, families in () if arguments.core else MULTIPLIERS.items():
@@ -99,13 +100,12 @@ def _measure(arguments: Namespace) -> Result:
     return Result(figures, report.render(figures), passed=right)
 
 
-def _simulate(name: str) -> dict[str, Any]:
-    core = CORES[name]
-    if name == "rsa":
+def _simulate(core: Configuration) -> dict[str, Any]:
+    if Command.MODEXP in core.microcode.commands:
         counts = rsa.count_cycles(core)
         setups = {f"{what}, setup": count for what, count in counts["setup_cycles"].items()}
         return {"operations": dict(sorted((counts["cycles"] | setups).items()))}
-    if name == "kummer":
+    if core.program is kummer_commands:
         single = kummer.count_cycles(replace(core, multipliers=1))
         counts = kummer.count_cycles(core) | {f"{k}, one F44": n for k, n in single.items()}
         return {"operations": counts}
