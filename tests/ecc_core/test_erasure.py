@@ -1,5 +1,6 @@
 """Two runs that differ only in their secrets must leave every RAM and register the same."""
 
+import random
 from contextlib import closing
 
 import pytest
@@ -102,6 +103,28 @@ def test_abort_and_reset_leave_nothing(loaded, cycle, outcome):
 
     assert not traces(loaded, scenario)
     assert loaded[0].multiply(3, CURVE.generator)[0] is Outcome.NO_CURVE
+
+
+def test_a_reset_erases_a_key_that_was_only_written(loaded):
+    def scenario(core, secret):
+        core.device.write_slot(Slot.KEY, secret, CURVE.bits)
+        core.simulation.reset()
+        assert core.finish() is Outcome.NONE
+
+    assert not traces(loaded, scenario)
+
+
+def test_no_blind_outlives_its_command():
+    def scenario(core, seed):
+        core.device.fill_pool(random.Random(seed).getrandbits)
+        start_signing(core, SECRETS[0])
+        assert core.finish() is Outcome.SUCCESS
+
+    with closing(open_simulation("hardened")) as simulation:
+        core = OnRtl(simulation)
+        core.entropy = False
+        core.load(CURVE)
+        assert not traces((core, simulation.snapshot()), scenario)
 
 
 def test_abort_in_any_cycle_around_the_end_of_a_command(rtl):
