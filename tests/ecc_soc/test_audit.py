@@ -1,16 +1,19 @@
 """The audits pass the real designs, and fail broken ones."""
 
+import random
 from dataclasses import replace
 
 import pytest
 from amaranth import Signal
 
-from ecc_core import PRESETS, Configuration, Slot
+from ecc_core import PRESETS, Configuration, Slot, curves
 from ecc_core.isa import Op, decode, encode
 from ecc_soc import Peripheral
-from ecc_soc.audit import readback
+from ecc_soc.audit import faults, readback
 from ecc_soc.audit.gateware import find_leaks
 from ecc_soc.audit.microcode import follow_secrets
+from ecc_soc.audit.session import Bench, compiled
+from ecc_soc.audit.workloads import OnCurve, OnRsaKey
 from fpmm import FPMM
 from tests.support.command import assert_bad_input, fpmm, fpmm_json
 
@@ -103,6 +106,25 @@ def test_faults_get_through_default_and_not_through_hardened():
     assert (counts["wrong"], counts["hung"]) == (0, 0)
     assert counts["harmless"] + counts["detected"] == 50
     assert counts["detected"] > 5
+
+
+@pytest.mark.parametrize(
+    ("core", "workload"), [("default", OnCurve(curves.by_name("secp112r1"))), ("rsa", OnRsaKey())]
+)
+def test_an_accepted_forgery_counts_as_wrong(core, workload, monkeypatch):
+    """The planted fault puts the core in the middle of a verification that succeeds."""
+    with compiled(PRESETS[core]) as simulation:
+        bench = Bench(simulation, workload.bits, random.Random(0))
+        workload.load(bench)
+        signing, forgery = workload.signature_and_forgery(bench)
+        changed = {Slot.X: forgery.wanted, Slot.A: 1}
+        if core == "default":
+            changed = {Slot.DIGEST: signing.numbers[Slot.DIGEST]}
+        bench.start(replace(forgery, numbers=forgery.numbers | changed))
+        succeeding = simulation.snapshot()
+        bench.finish()
+        monkeypatch.setattr(faults._Trial, "_flip", lambda *_: simulation.restore(succeeding))
+        assert list(faults._Trial(bench, forgery).run(2)) == ["wrong", "wrong"]
 
 
 def test_only_hardened_hides_the_nonce_from_its_inversion(tmp_path):
