@@ -6,12 +6,14 @@ Then low ≡ k − H·2^W modulo n, so neither r nor any number wider than a reg
 
 An addition before the last is exceptional only if a partial sum, or one that differs from it by
 twice a digit, is a multiple of n. While these are below n, none is. Once the digits that remain
-are worth less than n, it takes r ≡ 0 or −1 modulo 2^w. So `low` is chosen to make r ≡ 1 or 2
-modulo 4, and `check_order` makes sure that the two ranges overlap.
+are worth less than n, it takes r ≡ 0 or −1 modulo 2^w, and k within 64·(r + 1) of 0 or n.
+`check_order` finds a margin that is above that and below n, so the two ranges overlap. For a key
+within the margin, `low` is chosen to make r ≡ 1 or 2 modulo 4. For any other, it is the least that
+is odd, which leaves every digit but the lowest bit random.
 """
 
 from ..abi import Outcome
-from ..compiler import Program
+from ..compiler import Element, Program
 from ..isa import Index, Step, Target
 from .curve import Curve
 from .field import Field
@@ -28,10 +30,11 @@ class Blinding:
         self._curve = curve
         self._window = window
         self._weight = program.variable("2^W·R mod n", kept=True)
+        self._margin = program.variable("margin", bound=1, kept=True)
         self.spare = program.variable("spare random number", bound=1)
 
     def check_order(self) -> None:
-        """Requires n > 2^(0.75·size + 11), and derives the weight of H."""
+        """Requires n to be above the margin, 2^(0.75·size + 11), and derives the weight of H."""
         program, field, n = self._program, self._field, self._curve.n
         power, p = (program.variable(name, bound=1, public=True) for name in ("power", "p"))
         power.value = program.shift(program.integer(1), 11)
@@ -40,6 +43,7 @@ class Blinding:
             power.value = program.shift(power.value, 3)
             program.require(program.compare(power.value, n.value).less, Outcome.BAD_CURVE)
             program.step(Step.UP, 4)
+        self._margin.value = power.value
 
         bits = program.machine.window_bits
         power.value = program.shift(program.integer(1), bits)
@@ -81,13 +85,8 @@ class Blinding:
             program.call(window.step)
 
         program.use_modulus(self._curve.n)
-        n, key, zero = self._curve.n.value, self._curve.key.value, program.integer(0)
-        high = program.reduce((2 * half.value + program.integer(1)) * self._weight.value, n)
-        offset = program.trusted(n - high)
-        program.seek(Target.START)
-        for multiple in (n, 2 * n):  # these make the offset a multiple of 4
-            offset = offset + program.select(program.read_bit(offset, Step.UP), multiple, zero)
-        low.value = offset.settled() + program.select(program.is_odd(key), 2 * n, n) + key
+        high = (2 * half.value + program.integer(1)) * self._weight.value
+        low.value = self._low(program.reduce(high, self._curve.n.value))
         program.use_modulus(field.p)
 
         program.seek(Target.TOP)
@@ -99,3 +98,18 @@ class Blinding:
             program.call(window.step)
         total.sign.value = program.integer(1)
         program.call(total.finish)
+
+    def _low(self, high: Element) -> Element:
+        """It is reduced first, or its top digits would show the size of the key."""
+        program = self._program
+        n, key, zero = self._curve.n.value, self._curve.key.value, program.integer(0)
+        least = program.reduce(program.trusted(n - high + key, bound=2), n)
+        low = (least + program.select(program.is_odd(least), zero, n)).settled()
+
+        fix = program.select(program.compare(key, self._margin.value).less, n, zero)
+        fix = program.select(program.compare(n, key + self._margin.value).less, n, fix)
+        # With the r that is wanted, this is a multiple of 4.
+        excess = program.trusted(low - key - program.select(program.is_odd(key), 2 * n, n))
+        program.seek(Target.START)
+        program.step(Step.UP)
+        return low + 2 * program.select(program.read_bit(excess), fix, zero)

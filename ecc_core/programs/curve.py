@@ -78,11 +78,14 @@ class Curve:
         program.require(program.compare(value, self.n.value).less, otherwise)
         return value
 
+    def may_have_cofactor(self) -> Condition:
+        """By Hasse's bound, only 3n < 2p leaves room for one. The host has no say in it."""
+        return self._program.compare(3 * self.n.value, 2 * self._field.p.value).less
+
     def check_subgroup(self, method: Method) -> None:
-        """n·P must be the point at infinity. By Hasse's bound, only 3n < 2p leaves room for a
-        cofactor, so the host cannot switch this check off."""
+        """n·P must be the point at infinity."""
         program, field = self._program, self._field
-        with program.when(program.compare(3 * self.n.value, 2 * field.p.value).less):
+        with program.when(self.may_have_cofactor()):
             x, z = method.times_order()
             # An exceptional addition on the way would have left X = 0 as well.
             program.require(field.all_zero(z), Outcome.NOT_IN_SUBGROUP)

@@ -76,7 +76,9 @@ class Multiples:
         )
         if self.blinding:
             with program.routine("blinding") as self.secret_times_point:
-                program.call(self.check_point)
+                # The check's table is not random, so it shows the key as it overwrites its copies.
+                with program.when(curve.may_have_cofactor()):
+                    program.call(self.check_point)
                 self.blinding.times_key()
             with program.routine("blinded k·G") as self.secret_times_generator:
                 curve.point.value = curve.generator.value

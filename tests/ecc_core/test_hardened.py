@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from ecc_core import Command, Configuration, Outcome, Slot, curves
-from ecc_core.isa import POOL_NUMBERS, POOL_SLOT
+from ecc_core.isa import POOL_NUMBERS, POOL_SLOT, Index, Op
 from ecc_soc import Accelerator, DeviceError, registers
 from ecc_soc.driver.simulated import open_simulation
 from tests.support.curves import TOYS, of_width, reference, signature, toy
@@ -46,16 +46,64 @@ def test_small_scalars_and_their_opposites_under_many_blinds(name, blinds):
     blinded_products(OnModel("hardened"), curve, scalars, blinds)
 
 
+def margin(curve):
+    return 2 ** (11 + 3 * -(-curve.bits // 4))
+
+
+def blinded_scalars(core, curve, scalar, count):
+    """What the window's digits add up to, in each of `count` products."""
+    model, totals = core.model, []
+    lookup = next(i for i in model._code if i.op is Op.MOVE and i.index is Index.DIGIT)
+
+    def note(i):
+        totals[-1] = 32 * totals[-1] + 2 * model._digit - 31
+        model._move(i)
+
+    lookup.perform = note
+    for _ in range(count):
+        totals.append(1)
+        assert core.product(scalar, curve.generator) == reference(curve, scalar)
+    assert {total % curve.n for total in totals} == {scalar}
+    return totals
+
+
 def test_without_the_choice_of_blind_small_scalars_fail():
     """It is r modulo 4 that keeps the additions ordinary. A failure is an error all the same."""
     core = OnModel("hardened")
-    labels = Configuration(hardened=True).microcode.labels
-    code = [i for i, label in zip(core.model._code, labels, strict=True) if label == "blinding"]
-    second_choice = [i for i in code if i.op.name == "SELECT"][-2]
-    second_choice.invert = not second_choice.invert
     core.load(CURVE)
-    results = {core.multiply(1, G) for _ in range(100)}
-    assert results == {(Outcome.SUCCESS, G), (Outcome.FAULT, (0, 0))}
+    cells = core.model.registers
+    (number,) = (number for number, value in cells.items() if value == margin(CURVE))
+    cells[number] = 0
+    for scalar in (1, CURVE.n - 1):
+        results = {core.multiply(scalar, G) for _ in range(200)}
+        assert results == {(Outcome.SUCCESS, reference(CURVE, scalar)), (Outcome.FAULT, (0, 0))}
+
+
+def test_the_blind_is_restricted_only_for_a_key_within_the_margin():
+    core, edge = OnModel("hardened"), margin(CURVE)
+    core.load(CURVE)
+    for scalar in (edge - 2, edge - 1, edge, edge + 1, CURVE.n - edge, CURVE.n - edge + 1):
+        residues = {total // CURVE.n % 4 for total in blinded_scalars(core, CURVE, scalar, 20)}
+        allowed = {1, 2} if min(scalar, CURVE.n - scalar) < edge else {0, 1, 2, 3}
+        assert residues == {r for r in allowed if (scalar + r) % 2}
+
+
+def test_the_top_digits_do_not_show_the_size_of_the_key():
+    core = OnModel("hardened")
+    core.load(CURVE)
+    for scalar in (CURVE.n // 99, CURVE.n - CURVE.n // 99):
+        lows = [total % 2**120 for total in blinded_scalars(core, CURVE, scalar, 100)]
+        assert {4 * low // CURVE.n for low in lows} == set(range(8))
+
+
+@pytest.mark.parametrize("name", ["secp112r1", "secp160r1", "P-256", "P-521"])
+def test_the_largest_blind_is_well_within_the_margin(name):
+    core, curve = OnModel("hardened"), curves.by_name(name)
+    core.load(curve)
+    core.entropy = None
+    core.model.slots.update({POOL_SLOT: 1, POOL_SLOT + 1: 2**curve.bits - 1, POOL_SLOT + 2: 1})
+    (total,) = blinded_scalars(core, curve, 1, 1)
+    assert 2 ** (curve.bits // 2) < total // curve.n < margin(curve) // 64 - 1
 
 
 @pytest.mark.parametrize("name", ["secp112r2", "secp160r1", "secp160k1", "P-521"])
