@@ -6,6 +6,7 @@ import pytest
 
 from ecc_core import Command, Outcome, Slot, curves
 from tests.support.curves import TOYS, points, reference, toy
+from tests.support.raw import OnModel
 
 CURVE = curves.by_name("secp112r1")
 G = CURVE.generator
@@ -50,8 +51,9 @@ def test_point_outside_the_subgroup_of_a_published_curve(core):
     candidates = ((x, pow(x**3 + curve.a * x + curve.b, (p + 1) // 4, p)) for x in range(1, 99))
     on_curve = (point for point in candidates if curve.contains(point))
     point = next(q for q in on_curve if reference(curve, curve.n + 1, q) != q)
-    core.load(curve)
-    assert core.multiply(4, point) == (Outcome.NOT_IN_SUBGROUP, NOTHING)
+    for each in (core, OnModel("hardened")):
+        each.load(curve)
+        assert each.multiply(4, point) == (Outcome.NOT_IN_SUBGROUP, NOTHING)
 
 
 @pytest.mark.parametrize(
