@@ -48,6 +48,16 @@ def traces(loaded, scenario, secrets=SECRETS):
     return {name for name in ends[0] if ends[0][name] != ends[1][name]}
 
 
+def abort(core):
+    core.bus.write(registers.ABORT.address, 1)
+    assert core.finish() is Outcome.ABORTED
+
+
+def reset(core):
+    core.simulation.reset()
+    assert core.finish() is Outcome.NONE
+
+
 def start_signing(core, secret):
     core.start(Command.SIGN, {Slot.KEY: secret, Slot.NONCE: secret + 1, Slot.DIGEST: 5})
 

@@ -15,9 +15,9 @@ from sympy import isprime
 from ecc_core import PRESETS, Command, Outcome, Slot, microprogram
 from ecc_core.programs import kummer
 from ecc_core.programs.kummer import commands
-from ecc_soc import GAUDRY_SCHOST, registers
+from ecc_soc import GAUDRY_SCHOST
 from ecc_soc.driver.simulated import open_simulation
-from tests.ecc_core.test_erasure import traces
+from tests.ecc_core.test_erasure import abort, reset, traces
 from tests.support.kummer import Surface
 from tests.support.raw import OnModel, OnRtl
 
@@ -171,14 +171,6 @@ def test_no_secret_outlives_a_command_an_error_an_abort_or_a_reset(rtl):
 
     def fail(core):
         assert core.finish() is Outcome.BAD_POINT
-
-    def abort(core):
-        core.bus.write(registers.ABORT.address, 1)
-        assert core.finish() is Outcome.ABORTED
-
-    def reset(core):
-        core.simulation.reset()
-        assert core.finish() is Outcome.NONE
 
     assert "multiplier1" in " ".join(differing(30_000, lambda core: None))
     assert all(name.endswith("window cells") for name in differing(0, OnRtl.finish))

@@ -9,9 +9,8 @@ from sympy import nextprime
 
 from ecc_core import PRESETS, Command, Configuration, Outcome, Slot
 from ecc_core.compiler import CompileError, Program
-from ecc_soc import registers
 from ecc_soc.driver.simulated import open_simulation
-from tests.ecc_core.test_erasure import traces
+from tests.ecc_core.test_erasure import abort, reset, traces
 from tests.support.raw import OnModel, OnRtl
 
 E = 65537
@@ -233,14 +232,6 @@ def test_no_secret_outlives_a_signature_an_abort_or_a_reset(rtl):
             end(core)
 
         return traces(loaded, scenario, (2**90 - 2, 2**70 + 6))
-
-    def abort(core):
-        core.bus.write(registers.ABORT.address, 1)
-        assert core.finish() is Outcome.ABORTED
-
-    def reset(core):
-        core.simulation.reset()
-        assert core.finish() is Outcome.NONE
 
     def fail(core):
         assert core.finish() is Outcome.FAULT
