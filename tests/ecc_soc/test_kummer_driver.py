@@ -51,7 +51,7 @@ def test_each_preset_refuses_the_work_of_the_other(accelerator):
 @pytest.mark.parametrize("curve", ["P-256", "secp112r1"])
 def test_fpmm_mul_says_what_the_preset_is_for(curve):
     run = fpmm("mul", "--core", "kummer", "--curve", curve, "--scalar", 2)
-    assert_bad_input(run, "The kummer core has only the Kummer-surface ladder")
+    assert_bad_input(run, "The kummer core has only commands of its own, which run from Python")
 
 
 def test_the_ladder_is_as_fast_as_the_papers_on_two_multipliers():
