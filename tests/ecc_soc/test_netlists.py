@@ -8,8 +8,9 @@ from tests.support.curves import TOYS, reference, toy
 from tests.support.netlist import simulate_netlist
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("family", ["ecp5", "xc7"])
-@pytest.mark.parametrize("name", ["toy", pytest.param("secp112r1", marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("name", ["toy", "secp112r1"])
 def test_a_whole_multiplication_on_the_netlist(name, family, rtl):
     simulation, area = simulate_netlist(Peripheral(family=FAMILIES[family]), family)
     assert area["dsp"] == 18
