@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from ecc_cli.main import main
+from tests.released.json_keys import missing_keys
 
 ROOT = Path(__file__).parents[2]
 needs_openssl = pytest.mark.skipif(not shutil.which("openssl"), reason="needs the openssl command")
@@ -33,7 +34,9 @@ def fpmm(*arguments):
 def fpmm_json(*arguments, status=0):
     run = fpmm(*arguments, "--json")
     assert run.status == status, run.err
-    return json.loads(run.out)
+    answer = json.loads(run.out)
+    assert status or not missing_keys(arguments, answer)
+    return answer
 
 
 def assert_bad_input(run, message):
