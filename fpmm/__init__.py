@@ -1,14 +1,38 @@
 """Pipelined modular multipliers and adders, in Amaranth HDL."""
 
-from . import cells
-from .adder import ModularAdder
-from .interface import Multiplier, Timing
-from .multipliers.fpmm import FPMM
-from .multipliers.iddmm import IDDMM
-from .multipliers.mersenne import MersenneBooth, MersenneDSP, MersenneMontgomery, MersenneSerial
-from .multipliers.pe_chain import PEChain
-from .multipliers.rectangular import RectangularFPMM
-from .multipliers.systolic import Systolic
+from typing import TYPE_CHECKING
+
+from .lazy import on_first_use
+
+if TYPE_CHECKING:
+    from . import cells
+    from .adder import ModularAdder
+    from .interface import Multiplier, Timing
+    from .multipliers.fpmm import FPMM
+    from .multipliers.iddmm import IDDMM
+    from .multipliers.mersenne import MersenneBooth, MersenneDSP, MersenneMontgomery, MersenneSerial
+    from .multipliers.pe_chain import PEChain
+    from .multipliers.rectangular import RectangularFPMM
+    from .multipliers.systolic import Systolic
+else:
+    __getattr__ = on_first_use(
+        __name__,
+        {
+            "cells": ".cells",
+            "ModularAdder": ".adder",
+            "Multiplier": ".interface",
+            "Timing": ".interface",
+            "FPMM": ".multipliers.fpmm",
+            "IDDMM": ".multipliers.iddmm",
+            "MersenneBooth": ".multipliers.mersenne",
+            "MersenneDSP": ".multipliers.mersenne",
+            "MersenneMontgomery": ".multipliers.mersenne",
+            "MersenneSerial": ".multipliers.mersenne",
+            "PEChain": ".multipliers.pe_chain",
+            "RectangularFPMM": ".multipliers.rectangular",
+            "Systolic": ".multipliers.systolic",
+        },
+    )
 
 __all__ = [
     "FPMM",

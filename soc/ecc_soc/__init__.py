@@ -1,17 +1,40 @@
 """The coprocessor on a Wishbone bus, and its Python driver."""
 
-from ecc_core import curves
+from typing import TYPE_CHECKING
 
-from .driver.accelerator import Accelerator
-from .driver.bus import Bus, DeviceError
-from .driver.kummer import GAUDRY_SCHOST
-from .driver.padding import Pss
-from .driver.rsa import RsaKey
-from .driver.serial_bus import connect
-from .driver.session import RefusedError
-from .driver.simulated import simulate
-from .gateware.peripheral import Peripheral
-from .gateware.soc_library import wishbone
+from ecc_core import curves
+from fpmm.lazy import on_first_use
+
+from .soc_path import find_amaranth_soc
+
+if TYPE_CHECKING:
+    from .driver.accelerator import Accelerator
+    from .driver.bus import Bus, DeviceError
+    from .driver.kummer import GAUDRY_SCHOST
+    from .driver.padding import Pss
+    from .driver.rsa import RsaKey
+    from .driver.serial_bus import connect
+    from .driver.session import RefusedError
+    from .driver.simulated import simulate
+    from .gateware.peripheral import Peripheral
+    from .gateware.soc_library import wishbone
+else:
+    __getattr__ = on_first_use(
+        __name__,
+        {
+            "Accelerator": ".driver.accelerator",
+            "Bus": ".driver.bus",
+            "DeviceError": ".driver.bus",
+            "GAUDRY_SCHOST": ".driver.kummer",
+            "Pss": ".driver.padding",
+            "RsaKey": ".driver.rsa",
+            "connect": ".driver.serial_bus",
+            "RefusedError": ".driver.session",
+            "simulate": ".driver.simulated",
+            "Peripheral": ".gateware.peripheral",
+            "wishbone": ".gateware.soc_library",
+        },
+    )
 
 __all__ = [
     "GAUDRY_SCHOST",
@@ -27,3 +50,5 @@ __all__ = [
     "simulate",
     "wishbone",
 ]
+
+find_amaranth_soc()

@@ -1,32 +1,4 @@
-"""The one place that imports amaranth-soc: upstream's if it is installed, else luna-soc's copy."""
-
-import importlib
-import importlib.util
-import sys
-from pathlib import Path
-
-
-def _is_usable() -> bool:
-    """The package of this name on PyPI is an empty placeholder."""
-    spec = importlib.util.find_spec("amaranth_soc")
-    places = spec.submodule_search_locations if spec else None
-    return any((Path(place) / "wishbone").exists() for place in places or ())
-
-
-def _copies() -> str:
-    luna = importlib.util.find_spec("luna_soc")
-    if luna is None or luna.origin is None:
-        raise ImportError("amaranth-soc is missing: install luna-soc, which carries it")
-    return str(Path(luna.origin).parent / "gateware" / "vendor")
-
-
-if not _is_usable():
-    # Importing luna_soc would do this too, but loads a USB stack, and yields to the placeholder.
-    sys.path.insert(0, _copies())
-    sys.modules.pop("amaranth_soc", None)
-    importlib.invalidate_caches()
-elif importlib.util.find_spec("amaranth_stdio") is None:
-    sys.path.append(_copies())
+"""The one place that imports amaranth-soc, which `ecc_soc.soc_path` has put on the path."""
 
 from amaranth_soc import csr, wishbone
 from amaranth_soc.memory import MemoryMap
