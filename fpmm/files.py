@@ -1,0 +1,59 @@
+"""Reading a file up to a limit, and writing one all or nothing. Nothing here needs Amaranth."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+MEGABYTE = 1 << 20
+
+
+def read_bytes(path: Path, *, limit: int = MEGABYTE, may_be_empty: bool = False) -> bytes:
+    """A file's content. Raises `ValueError` if it is unreadable, empty, or longer than `limit`."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise ValueError(f"Cannot read {path}: {error.strerror}") from error
+    if len(content) > limit:
+        raise ValueError(f"{path} is too large: the limit is {limit // MEGABYTE} MiB")
+    if not content and not may_be_empty:
+        raise ValueError(f"{path} is empty")
+    return content
+
+
+@contextmanager
+def staged(path: Path, *, mode: int = 0o600, replace: bool = True) -> Iterator[Path]:
+    """A draft to write, which takes the place of `path` only if the block succeeds.
+
+    A symbolic link is followed. Without `replace`, an existing file is a `ValueError`.
+    """
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise ValueError(f"Cannot write {path}: it is not a regular file")
+    path = Path(os.path.realpath(path))
+    draft = path.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        _create(draft, mode, path)
+        yield draft
+        if not replace:
+            _create(path, mode, path)  # fails if a file has appeared meanwhile
+        draft.replace(path)
+    finally:
+        if os.path.lexists(draft):
+            draft.unlink()
+
+
+def write_whole(path: Path, content: bytes, *, mode: int = 0o666) -> None:
+    """Replaces `path` with `content`. Even after a power cut, it is the old file or the new."""
+    with staged(path, mode=mode) as draft, draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _create(path: Path, mode: int, target: Path) -> None:
+    try:
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL, mode))
+    except OSError as error:
+        raise ValueError(f"Cannot write {target}: {error.strerror}") from error
