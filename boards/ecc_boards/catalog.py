@@ -5,15 +5,20 @@ from typing import Any
 
 from amaranth_boards import arty_a7, ecpix5, icebreaker, ulx3s
 
-from fpmm.cells import FAMILIES, Family
+from fpmm.cells import Family
+
+from .families.ecp5 import Ecp5Toolchain
+from .families.ice40 import Ice40Toolchain
+from .families.xc7 import Xc7Toolchain
+from .toolchain import Toolchain
 
 
 @dataclass(frozen=True, kw_only=True)
 class Board:
-    """Its pins come from `platform`, a class of amaranth-boards."""
+    """A development board. Its pins come from `platform`, a class of amaranth-boards."""
 
     platform: Any
-    family: Family
+    toolchain: Toolchain
     device: tuple[str, ...]
     """nextpnr's options; for Xilinx, the part's names in Vivado and in Project X-Ray."""
     reset: str
@@ -27,11 +32,16 @@ class Board:
     held_high: tuple[tuple[str, str], ...] = ()
     """Pins, by resource and subsignal."""
 
+    @property
+    def family(self) -> Family:
+        """The family of its FPGA."""
+        return self.toolchain.family
+
 
 def _ulx3s(platform: Any, size: str) -> Board:
     return Board(
         platform=platform,
-        family=FAMILIES["ecp5"],
+        toolchain=Ecp5Toolchain(),
         device=(size, "--package", "CABGA381", "--speed", "6"),
         reset="button_fire",
         core="default",
@@ -44,7 +54,7 @@ def _ulx3s(platform: Any, size: str) -> Board:
 def _arty(platform: Any, size: int) -> Board:
     return Board(
         platform=platform,
-        family=FAMILIES["xc7"],
+        toolchain=Xc7Toolchain(),
         device=(f"xc7a{size}ticsg324-1L", f"xc7a{size}tcsg324-1"),
         reset="rst",
         core="xc7",
@@ -71,7 +81,7 @@ BOARDS = {
     ),
     "icebreaker": Board(
         platform=icebreaker.ICEBreakerPlatform,
-        family=FAMILIES["ice40"],
+        toolchain=Ice40Toolchain(),
         device=("--up5k", "--package", "sg48"),
         reset="button",
         core="small",

@@ -8,16 +8,22 @@ from amaranth.lib import io, wiring
 from amaranth.lib.wiring import In, Out
 
 from .catalog import Board
-from .pll import PLLS
 
 CLOCK_NET = "core_clock"
 RESET_CYCLES = 1 << 12  # an iCE40's block RAM reads as zero for its first few microseconds
 
 
 class Reset(wiring.Component):
-    """`reset` is high from configuration until `ready` has been high for `RESET_CYCLES` on end.
+    """Holds the design in reset from configuration until its clock has been steady for a while.
 
-    `ready` may be asynchronous, and may bounce. Every register starts at zero, as on an iCE40.
+    Every register starts at zero, as on an iCE40.
+
+    Attributes
+    ----------
+    ready : In
+        The PLL is locked and the button is not pressed. It may be asynchronous, and may bounce.
+    reset : Out
+        High until `ready` has been high for `RESET_CYCLES` on end.
     """
 
     ready: Signal
@@ -39,12 +45,15 @@ class Reset(wiring.Component):
 
 
 class Top(Elaboratable):
-    """`make` is given the clock in hertz, and returns a design with the UART pins `rx` and `tx`."""
+    """The top level of a board: a PLL, a reset, and a design on the UART's pins.
+
+    `make` is given the clock in hertz, and returns a design with the ports `rx` and `tx`.
+    """
 
     def __init__(self, board: Board, make: Callable[[float], Any], limit_mhz: float) -> None:
         self.board = board
         input_mhz = board.platform().default_clk_frequency / 1e6
-        self.pll = PLLS[board.family.name](input_mhz, limit_mhz)
+        self.pll = board.toolchain.pll(input_mhz, limit_mhz)
         self.design = make(self.pll.mhz * 1e6)
 
     def elaborate(self, platform: Any) -> Module:

@@ -31,7 +31,9 @@ def implement(
     flow = [
         path.read_text("utf-8") for path in sorted(Path(synthesis.__file__).parent.glob("*.py"))
     ]
-    inputs = json.dumps([to_rtlil(make(FAMILIES[name])), name, list(seeds), tools, flow])
+    family = FAMILIES[name]
+    flow.append(repr((family.synthesis, family.router)))
+    inputs = json.dumps([to_rtlil(make(family)), name, list(seeds), tools, flow])
     path = cache / f"fpmm-bench-1-{hashlib.sha256(inputs.encode()).hexdigest()[:32]}.json"
     with suppress(OSError, ValueError):
         return json.loads(path.read_bytes())
@@ -45,8 +47,8 @@ def _measure(make: Callable[[Family], Design], name: str, seeds: Sequence[int]) 
     family = FAMILIES[name]
     report = synthesis.synthesise(lambda: make(family), name)
     figures = {key: value for key, value in asdict(report).items() if value is not None}
-    if seeds and synthesis.TARGETS[name].device:
+    if seeds and family.router:
         with tempfile.TemporaryDirectory() as scratch:
-            rates = synthesis.route_design(make(family), name, seeds, Path(scratch))
+            rates = synthesis.route_design(make(family), family, seeds, Path(scratch))
         figures |= {"fmax_mhz": statistics.median(rates), "fmax_mhz_by_seed": rates}
     return figures

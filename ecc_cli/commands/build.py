@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from ecc_boards import flow
 from ecc_boards.catalog import BOARDS, Board
 from ecc_boards.pll import MIN_MHZ
+from ecc_boards.toolchain import TimingError
 from ecc_boards.top import Top
 from ecc_core import PRESETS
 from ecc_soc.gateware.bridge import BridgedPeripheral
@@ -96,7 +97,7 @@ def run(arguments: Namespace) -> Result:
         lines.append("No bitstream yet: run build.sh where Vivado or nextpnr-xilinx is installed")
     if arguments.program:
         _log.info("Programming the board with %s", bitstream)
-        tools.run(board.loader[0], [*board.loader, flow.bitstream_name(board)], arguments.out)
+        tools.run(board.loader[0], [*board.loader, board.toolchain.bitstream_file], arguments.out)
         lines.append("The board is programmed")
     data = {"bitstream": bitstream, **facts, "files": list(map(str, files))}
     return Result(data | {"programmed": arguments.program}, "\n".join(lines))
@@ -115,7 +116,7 @@ def _build(
     if arguments.clock is None and arguments.core and arguments.core.name != board.core:
         try:
             return at(mhz, seeds=1)
-        except flow.TimingError as error:
+        except TimingError as error:
             mhz = max(MIN_MHZ, _CLOCK_MARGIN * error.reached)
     return at(mhz, arguments.seeds)
 
@@ -142,7 +143,7 @@ def _keep_new_key(scratch: Path, directory: Path) -> list[Path]:
 
 def _require_programmer(board: Board) -> None:
     """Before the build, which takes minutes."""
-    if not flow.has_router(board):
+    if not board.toolchain.has_router():
         raise ToolError("--program needs a bitstream, and so Vivado or nextpnr-xilinx")
     if not shutil.which(board.loader[0]):
         raise ToolError(f"--program needs {board.loader[0]}, which is not on the path")

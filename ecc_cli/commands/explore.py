@@ -7,8 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from fpmm import catalog
-from fpmm.cells import FAMILIES
-from fpmm.flow.synthesis import TARGETS
+from fpmm.cells.family import FAMILIES, synthesisable
 
 from ..explorer import grid, runners, sheet, summary, sweep
 from ..explorer.ranking import GOALS, Limits, Metric, recommend
@@ -23,7 +22,7 @@ _DEFAULT_JOBS = 4
 def configure(parser: ArgumentParser) -> None:
     add, count = parser.add_argument, integer_from(0, 10**9)
     add("--bits", required=True, type=int, metavar="N", help="the width of the modulus")
-    add("--family", required=True, choices=TARGETS)
+    add("--family", required=True, choices=synthesisable())
     add("--out", required=True, type=Path, metavar="DIR", help="a sweep that is there is resumed")
     add("--multiplier", action="append", choices=catalog.DESIGNS, help="repeatable; default: all")
     add("--route", action="store_true", help="place and route, and compare in time, not cycles")
@@ -58,8 +57,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Result:
     bits, family, route = arguments.bits, arguments.family, arguments.route
-    if route and TARGETS[family].device is None:
-        raise ValueError(f"No open router is available for {family}: it can only be synthesised")
+    if route:
+        FAMILIES[family].require_router()
     points = grid.points(bits, FAMILIES[family], arguments.multiplier or ())
     settings = Settings(bits, family, route, arguments.seed, tool_versions(family, route))
     with _runner(arguments, settings) as runner, open_store(arguments.out, settings) as store:

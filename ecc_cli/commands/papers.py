@@ -65,7 +65,7 @@ def _multiplier(row: Row, area: bool) -> dict[str, Any]:
     if row.design.startswith("mersenne"):
         ours["toggles_proxy"] = toggles_per_product(make())
     if area:
-        report = synthesise(partial(make, family=XC7), XC7.name)
+        report = synthesise(partial(make, family=XC7), XC7)
         ours |= {"dsp": report.dsp, "lut": report.lut}
     return ours
 
@@ -80,7 +80,7 @@ def _core(row: Row, area: bool) -> dict[str, Any]:
         opposite = device.multiply(curve, curve.n - scalar)
     ours["wrong"] = int(opposite != (result.x, curve.p - result.y))
     if area:
-        report = synthesise(partial(ecc_soc.Peripheral, core, family=XC7), XC7.name)
+        report = synthesise(partial(ecc_soc.Peripheral, core, family=XC7), XC7)
         ours |= {"dsp": report.dsp, "lut": report.lut}
     return ours
 

@@ -5,9 +5,8 @@ from dataclasses import asdict
 from functools import partial
 
 from ecc_soc import Peripheral
-from fpmm.cells import FAMILIES
+from fpmm.cells.family import FAMILIES, synthesisable
 from fpmm.flow import synthesise
-from fpmm.flow.synthesis import TARGETS
 
 from ..multiplier_options import add_core_or_multiplier, multiplier_maker, wants_core
 from ..options import configuration, integer_from
@@ -16,7 +15,7 @@ from ..result import Result
 
 def configure(parser: ArgumentParser) -> None:
     add_core_or_multiplier(parser)
-    parser.add_argument("--family", required=True, choices=TARGETS)
+    parser.add_argument("--family", required=True, choices=synthesisable())
     parser.add_argument(
         "--route", action="store_true", help="on an LFE5U-85F at grade 6, or an iCE40UP5K"
     )
@@ -31,6 +30,6 @@ def run(arguments: Namespace) -> Result:
         make = partial(Peripheral, configuration(arguments), family=family)
     else:
         make = multiplier_maker(arguments, family)
-    report = synthesise(make, family.name, route=arguments.route, seed=arguments.seed)
+    report = synthesise(make, family, route=arguments.route, seed=arguments.seed)
     figures = {key: value for key, value in asdict(report).items() if value is not None}
     return Result({"family": family.name, **figures})

@@ -13,7 +13,7 @@ from fpmm import Multiplier
 from fpmm.cells import FAMILIES, PORTABLE, Family, Portable
 from fpmm.check import Bench, check
 from fpmm.flow import ToolError, synthesise
-from fpmm.flow.synthesis import TARGETS, count_resources
+from fpmm.flow.synthesis import count_resources
 from fpmm.flow.tools import yowasp
 from fpmm.interface import unbuilt
 from fpmm.sim import simulate
@@ -100,7 +100,7 @@ def _implement(row: Row, settings: Settings) -> Row:
             if failure is None:
                 raise
             cells = json.loads((directory / "area.json").read_text())["design"]["num_cells_by_type"]
-            area = count_resources(cells, TARGETS[family])
+            area = count_resources(cells, FAMILIES[family])
             return replace(row, status=failure[0], reason=failure[1], **area)
     area = {resource: getattr(report, resource) for resource in RESOURCES}
     return replace(row, fmax_mhz=report.fmax_mhz, **area)

@@ -1,4 +1,4 @@
-"""The cells that differ between FPGA families: multiply-accumulators and block RAM."""
+"""The FPGA families, and the cells that differ between them: DSP blocks and block RAM."""
 
 from .ecp5 import MULT18X18D
 from .family import ECP5, FAMILIES, ICE40, PORTABLE, XC7, Family

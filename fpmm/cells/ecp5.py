@@ -1,4 +1,4 @@
-"""Cells for the Lattice ECP5 (port and mode names from its FPGA Libraries Reference Guide)."""
+"""The Lattice ECP5 family (port and mode names from its FPGA Libraries Reference Guide)."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from amaranth.utils import ceil_log2, exact_log2
 
 from ..pipeline import Taps
 from ..words import count_words, join, split
+from .description import Family, Router, Synthesis
 from .mac import Mac
 from .ram import Ram
 
@@ -149,3 +150,26 @@ class DP16KD(Ram):
             f"p_INITVAL_{line:02X}": Const(join(halves[16 * line :][:16], 20), 320)
             for line in range(64)
         }
+
+
+ECP5 = Family(
+    "ecp5",
+    MULT18X18D,
+    DP16KD,
+    synthesis=Synthesis(
+        "synth_ecp5 -nowidelut",  # the wide multiplexers cost more in routing than they save
+        {
+            "MULT18X18D": ("dsp", 1),
+            "LUT4": ("lut", 1),
+            "CCU2C": ("lut", 2),
+            "TRELLIS_DPR16X4": ("lut", 6),
+            "TRELLIS_FF": ("ff", 1),
+            "DP16KD|PDPW16KD": ("bram", 1),
+            "PFUMX|L6MUX21": ("lut", 0),
+        },
+    ),
+    router=Router(
+        "nextpnr-ecp5",
+        ("--85k", "--package", "CABGA381", "--speed", "6", "--lpf-allow-unconstrained"),
+    ),
+)

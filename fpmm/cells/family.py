@@ -1,26 +1,32 @@
-"""The cells that go together on one kind of FPGA."""
+"""The list of FPGA families. Each is defined in a module of its own, beside its cells."""
 
-from dataclasses import dataclass
-
-from .ecp5 import DP16KD, MULT18X18D
-from .ice40 import SB_MAC16
+from .description import Family
+from .ecp5 import ECP5
+from .ice40 import ICE40
 from .mac import Mac, Portable
-from .ram import InferredRam, Ram
-from .xc7 import DSP48E1
-
-
-@dataclass(frozen=True)
-class Family:
-    """Cycle counts depend on a family only through its `mac.digit_bits`."""
-
-    name: str
-    mac: type[Mac]
-    ram: type[Ram]
-
+from .ram import InferredRam
+from .xc7 import XC7
 
 PORTABLE = Family("portable", Portable, InferredRam)
-ECP5 = Family("ecp5", MULT18X18D, DP16KD)
-XC7 = Family("xc7", DSP48E1, InferredRam)
-ICE40 = Family("ice40", SB_MAC16, InferredRam)
 
 FAMILIES = {family.name: family for family in (PORTABLE, ECP5, XC7, ICE40)}
+
+
+def family_of(cell: type[Mac]) -> Family:
+    """The family whose DSP cell is `cell` or a base class of it, or else `PORTABLE`."""
+    return next((family for family in FAMILIES.values() if issubclass(cell, family.mac)), PORTABLE)
+
+
+def synthesisable() -> list[str]:
+    """The names of the families that Yosys can synthesise for."""
+    return [name for name, family in FAMILIES.items() if family.synthesis]
+
+
+def find_target(family: str | Family) -> Family:
+    """The family to synthesise for, given as itself or by name. Refuses one with no script."""
+    if isinstance(family, Family):
+        family.require_synthesis()
+        return family
+    if family not in synthesisable():
+        raise ValueError(f"Family must be one of {', '.join(synthesisable())}, not {family!r}")
+    return FAMILIES[family]

@@ -1,9 +1,13 @@
-"""Cells for the iCE40 UltraPlus (port and mode names from Lattice's DSP Function Usage Guide)."""
+"""The iCE40 UltraPlus family (port and mode names from Lattice's DSP Function Usage Guide)."""
+
+from fractions import Fraction
 
 from amaranth import ClockSignal, Const, Instance, Module, Signal
 
 from ..pipeline import register
+from .description import Family, Router, Synthesis
 from .mac import Mac
+from .ram import InferredRam
 
 _PRODUCT = 0b11  # what each half of the output shows
 _TIED_LOW = (
@@ -41,3 +45,21 @@ class SB_MAC16(Mac):
         )
         self._accumulate_in_fabric(m, register(m, product, "product_held"))
         return m
+
+
+ICE40 = Family(
+    "ice40",
+    SB_MAC16,
+    InferredRam,
+    synthesis=Synthesis(
+        "synth_ice40 -dsp",
+        {
+            "SB_MAC16": ("dsp", 1),
+            "SB_LUT4": ("lut", 1),
+            "SB_DFF\\w*": ("ff", 1),
+            "SB_RAM40_4K\\w*": ("bram", Fraction(4, 18)),
+            "SB_CARRY": ("lut", 0),
+        },
+    ),
+    router=Router("nextpnr-ice40", ("--up5k", "--package", "sg48")),
+)

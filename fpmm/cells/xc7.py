@@ -1,10 +1,12 @@
-"""Cells for the Xilinx 7 series (port and mode names from UG479)."""
+"""The Xilinx 7 series family (port and mode names from UG479)."""
 
 from typing import Any
 
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal
 
+from .description import Family, Synthesis
 from .mac import Mac
+from .ram import InferredRam
 
 _PRODUCT = 0b01_01  # OPMODE[3:0]
 _ADDEND = {None: 0b011, 0: 0b001, 17: 0b101}  # OPMODE[6:4]: C, PCIN, PCIN >> 17
@@ -58,3 +60,24 @@ class DSP48E1(Mac):
         )
         m.d.comb += self.p.eq(total)
         return m
+
+
+XC7 = Family(
+    "xc7",
+    DSP48E1,
+    InferredRam,
+    synthesis=Synthesis(
+        "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf",
+        {
+            "DSP48E1": ("dsp", 1),
+            "LUT[1-6]|INV|SRL16E|SRLC32E|RAM(32|64)X1S": ("lut", 1),
+            "RAM(32|64)X1D|RAM128X1S": ("lut", 2),
+            "RAM(32|64)M|RAM128X1D|RAM256X1S": ("lut", 4),
+            "FD[RSCP]E": ("ff", 1),
+            "RAMB18E1": ("bram", 1),
+            "RAMB36E1": ("bram", 2),
+            "CARRY4|MUXF[78]": ("lut", 0),
+        },
+        delays="+/xilinx/cells_sim.v",
+    ),
+)

@@ -1,6 +1,16 @@
-"""Yosys and nextpnr, as installed from YoWASP."""
+"""Synthesis and routing with Yosys and nextpnr, as installed from YoWASP.
 
-from .synthesis import Report, synthesise
+`ToolError` can be imported without loading Amaranth.
+"""
+
+from typing import TYPE_CHECKING
+
+from ..lazy import on_first_use
 from .tools import ToolError
+
+if TYPE_CHECKING:
+    from .synthesis import Report, synthesise
+else:
+    __getattr__ = on_first_use(__name__, {"Report": ".synthesis", "synthesise": ".synthesis"})
 
 __all__ = ["Report", "ToolError", "synthesise"]

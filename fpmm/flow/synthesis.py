@@ -10,73 +10,22 @@ from fractions import Fraction
 from math import ceil
 from pathlib import Path
 
+from ..cells.family import Family, find_target
 from ..rtl import Design, to_rtlil
 from .harness import Harness
 from .tools import FIRST_RUN, ToolError, package_directory, yosys, yowasp
 
 _log = logging.getLogger(__name__)
 PLACEMENT = ("--placer-heap-timingweight", "30")
-
-
-@dataclass(frozen=True)
-class Target:
-    """How to synthesise for a family, and what each primitive costs there."""
-
-    command: str
-    costs: dict[str, tuple[str, int | Fraction]]
-    """For each pattern of cell names, the resource and how many of it."""
-    device: tuple[str, ...] | None = None
-    """nextpnr's options, if it can route this family."""
-    delays: str | None = None
-    """Yosys's library of the family's cells, if their delays there are to be used."""
-
-
-TARGETS = {
-    "ecp5": Target(
-        "synth_ecp5 -nowidelut",  # the wide multiplexers cost more in routing than they save
-        {
-            "MULT18X18D": ("dsp", 1),
-            "LUT4": ("lut", 1),
-            "CCU2C": ("lut", 2),
-            "TRELLIS_DPR16X4": ("lut", 6),
-            "TRELLIS_FF": ("ff", 1),
-            "DP16KD|PDPW16KD": ("bram", 1),
-            "PFUMX|L6MUX21": ("lut", 0),
-        },
-        ("--85k", "--package", "CABGA381", "--speed", "6", "--lpf-allow-unconstrained"),
-    ),
-    "xc7": Target(
-        "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf",
-        {
-            "DSP48E1": ("dsp", 1),
-            "LUT[1-6]|INV|SRL16E|SRLC32E|RAM(32|64)X1S": ("lut", 1),
-            "RAM(32|64)X1D|RAM128X1S": ("lut", 2),
-            "RAM(32|64)M|RAM128X1D|RAM256X1S": ("lut", 4),
-            "FD[RSCP]E": ("ff", 1),
-            "RAMB18E1": ("bram", 1),
-            "RAMB36E1": ("bram", 2),
-            "CARRY4|MUXF[78]": ("lut", 0),
-        },
-        delays="+/xilinx/cells_sim.v",
-    ),
-    "ice40": Target(
-        "synth_ice40 -dsp",
-        {
-            "SB_MAC16": ("dsp", 1),
-            "SB_LUT4": ("lut", 1),
-            "SB_DFF\\w*": ("ff", 1),
-            "SB_RAM40_4K\\w*": ("bram", Fraction(4, 18)),
-            "SB_CARRY": ("lut", 0),
-        },
-        ("--up5k", "--package", "sg48"),
-    ),
-}
+RESOURCES = ("dsp", "lut", "ff", "bram")
+COUNT_CELLS = "tee -q -o area.json stat -json"
 
 
 @dataclass(frozen=True)
 class Report:
-    """`lut` includes LUT RAM and shift registers. `bram` is in blocks of 18 kbit, rounded up.
+    """A design's area, and its speed as far as that was measured.
 
+    `lut` includes LUT RAM and shift registers. `bram` is in blocks of 18 kbit, rounded up.
     `logic_ns`, for xc7 only, is the longest path through cells, from a clock edge or an input
     to a setup time or an output. It leaves out all wires, so it gives no clock rate.
     """
@@ -91,7 +40,7 @@ class Report:
 
 def synthesise(
     make: Callable[[], Design],
-    family: str,
+    family: str | Family,
     *,
     route: bool = False,
     seed: int = 1,
@@ -101,29 +50,31 @@ def synthesise(
 
     The tools' netlists and logs are kept only if a `directory` is given.
     """
-    if family not in TARGETS:
-        raise ValueError(f"Family must be one of {', '.join(TARGETS)}, not {family!r}")
-    target = TARGETS[family]
-    if route and target.device is None:
-        raise ValueError(f"No open router is available for {family}: it can only be synthesised")
+    family = find_target(family)
+    delays = family.require_synthesis().delays
     if route:
-        package_directory(f"yowasp_nextpnr_{family}")
+        package_directory(family.require_router().package)
     with tempfile.TemporaryDirectory() as scratch:
         directory = directory or Path(scratch)
-        _log.info("Synthesising for %s (%s)", family, FIRST_RUN)
-        reports = ["tee -q -o area.json stat -json", *_timing_script(target)]
-        _run_yosys(make(), target, reports, directory)
-        cells = json.loads((directory / "area.json").read_text())["design"]["num_cells_by_type"]
-        area = count_resources(cells, target)
-        delay = logic_delay((directory / "sta.txt").read_text()) if target.delays else None
+        _log.info("Synthesising for %s (%s)", family.name, FIRST_RUN)
+        _run_yosys(make(), family, [COUNT_CELLS, *_timing_script(delays)], directory)
+        area = count_resources(read_cells(directory), family)
+        delay = logic_delay((directory / "sta.txt").read_text()) if delays else None
         fmax = route_design(make(), family, [seed], directory)[0] if route else None
     return Report(**area, fmax_mhz=fmax, logic_ns=delay)
 
 
-def count_resources(cells: dict[str, int], target: Target) -> dict[str, int]:
-    area: dict[str, Fraction] = dict.fromkeys(("dsp", "lut", "ff", "bram"), Fraction())
+def read_cells(directory: Path) -> dict[str, int]:
+    """How many there are of each primitive, after Yosys has run `COUNT_CELLS` in `directory`."""
+    return json.loads((directory / "area.json").read_text())["design"]["num_cells_by_type"]
+
+
+def count_resources(cells: dict[str, int], family: Family) -> dict[str, int]:
+    """The DSP blocks, LUTs, flip-flops and block RAMs that a family's primitives add up to."""
+    costs = family.require_synthesis().costs
+    area: dict[str, Fraction] = dict.fromkeys(RESOURCES, Fraction())
     for name, count in cells.items():
-        cost = next((c for pattern, c in target.costs.items() if re.fullmatch(pattern, name)), None)
+        cost = next((c for pattern, c in costs.items() if re.fullmatch(pattern, name)), None)
         if cost is not None:
             area[cost[0]] += cost[1] * count
         elif name != "$scopeinfo":
@@ -140,33 +91,34 @@ def logic_delay(log: str) -> float | None:
     return int(latest[1]) / 1000 if latest else None
 
 
-def _timing_script(target: Target) -> list[str]:
+def _timing_script(delays: str | None) -> list[str]:
     """Synthesis strips the delays from carry chains, flip-flops and LUT RAM, and `sta` would
     then skip every path through them. So the library is read afresh."""
-    if target.delays is None:
+    if delays is None:
         return []
     return [
         "delete =A:blackbox =A:whitebox t:$scopeinfo",
-        f"read_verilog -lib -specify {target.delays}",
+        f"read_verilog -lib -specify {delays}",
         "tee -q -o sta.txt sta",
     ]
 
 
-def _run_yosys(design: Design, target: Target, then: list[str], directory: Path) -> None:
+def _run_yosys(design: Design, family: Family, then: list[str], directory: Path) -> None:
     (directory / "top.il").write_text(to_rtlil(design))
-    yosys(["read_rtlil top.il", f"{target.command} -top top", *then], directory)
+    yosys(["read_rtlil top.il", f"{family.require_synthesis().command} -top top", *then], directory)
 
 
-def route_design(design: Design, family: str, seeds: Sequence[int], directory: Path) -> list[float]:
-    """The clock rate in MHz for each seed."""
-    target, rates = TARGETS[family], []
-    _run_yosys(Harness(design), target, ["write_json top.json"], directory)
+def route_design(
+    design: Design, family: Family, seeds: Sequence[int], directory: Path
+) -> list[float]:
+    """Places and routes a design between registers, and gives its MHz for each seed."""
+    router, rates = family.require_router(), []
+    _run_yosys(Harness(design), family, ["write_json top.json"], directory)
     options = ["--json", "top.json", "--report", "timing.json", "--log", "nextpnr.log", "--quiet"]
     options += ["--freq", "200", "--timing-allow-fail", *PLACEMENT]
     for seed in seeds:
         _log.info("Placing and routing with seed %d", seed)
-        arguments = [*(target.device or ()), *options, "--seed", str(seed)]
-        yowasp(f"nextpnr-{family}", arguments, directory)
+        yowasp(router.tool, [*router.device, *options, "--seed", str(seed)], directory)
         clocks = json.loads((directory / "timing.json").read_text())["fmax"]
         rates.append(round(min(clock["achieved"] for clock in clocks.values()), 1))
     return rates

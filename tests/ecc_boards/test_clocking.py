@@ -6,7 +6,10 @@ import pytest
 from amaranth.sim import Simulator
 
 from ecc_boards.catalog import BOARDS
-from ecc_boards.pll import Dividers, Ecp5Pll, Ice40Pll, Xc7Pll
+from ecc_boards.families.ecp5 import Ecp5Pll
+from ecc_boards.families.ice40 import Ice40Pll
+from ecc_boards.families.xc7 import Xc7Pll
+from ecc_boards.pll import Dividers
 from ecc_boards.top import RESET_CYCLES, Reset, Top
 from fpmm.flow.tools import yowasp
 

@@ -10,8 +10,9 @@ from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ecc_boards import flow
+from ecc_boards import flow, nextpnr
 from ecc_boards.catalog import BOARDS
+from ecc_boards.families.xc7 import Xc7Toolchain
 from ecc_boards.top import Top
 from fpmm.flow import ToolError
 
@@ -50,7 +51,7 @@ def test_a_bitstream_meets_the_clock_of_its_pll(board, mhz, tmp_path):
 
 def test_no_bitstream_comes_when_every_seed_is_too_slow(tmp_path, caplog, monkeypatch):
     caplog.set_level("INFO", "fpmm")
-    monkeypatch.setattr(flow, "_WITHIN_REACH", 0.1)
+    monkeypatch.setattr(nextpnr, "_WITHIN_REACH", 0.1)
     with pytest.raises(ToolError, match="Timing is not met: the clock is 201 MHz"):
         flow.build(tiny("icebreaker", 201), tmp_path, seeds=2)
     assert "seed 2 of 2" in caplog.text
@@ -61,7 +62,7 @@ def test_no_bitstream_comes_when_every_seed_is_too_slow(tmp_path, caplog, monkey
 def arty(tmp_path_factory):
     directory = tmp_path_factory.mktemp("arty")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(flow, "has_router", lambda board: False)
+        patch.setattr(Xc7Toolchain, "has_router", lambda self: False)
         assert flow.build(tiny("arty-a7-35", 100), directory, seeds=1).bitstream is None
     return directory
 

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from ecc_boards import flow
 from ecc_boards.catalog import BOARDS
 from ecc_boards.sources import sources
+from ecc_boards.toolchain import TimingError
 from ecc_cli.commands import build as command
 from fpmm.flow import ToolError
 from tests.support.command import assert_bad_input, fpmm, fpmm_json
@@ -22,7 +23,7 @@ def no_tools(monkeypatch):
     def build(top, directory, *, seeds):
         for name in flow.product_names(top.board):
             (directory / name).write_text(f"{top.pll.mhz:g}")
-        return flow.Build({}, flow.bitstream_name(top.board), 99.0, 1)
+        return flow.Build({}, top.board.toolchain.bitstream_file, 99.0, 1)
 
     monkeypatch.setattr(flow, "build", build)
 
@@ -101,7 +102,7 @@ def test_the_bridge_top_has_the_family_s_cells(tmp_path, monkeypatch):
 def test_only_another_core_s_clock_is_lowered_to_fit(tmp_path, monkeypatch):
     def build(top, directory, *, seeds):
         if top.pll.mhz > 100:
-            raise flow.TimingError(top.pll.mhz, 100)
+            raise TimingError(top.pll.mhz, 100)
         return flow.Build({})
 
     monkeypatch.setattr(flow, "build", build)
@@ -134,7 +135,7 @@ def test_a_whole_core_meets_its_clock(board, top, tmp_path):
     result = fpmm_json("build", board, "--top", top, "--out", tmp_path)
     assert result["dsp"] > 0
     assert result["clock_mhz"] == BOARDS[board].clock_mhz[top]
-    if flow.has_router(BOARDS[board]):
+    if BOARDS[board].toolchain.has_router():
         assert result["fmax_mhz"] >= result["clock_mhz"]
         assert Path(result["bitstream"]).stat().st_size > 100_000
     else:

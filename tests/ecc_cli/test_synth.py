@@ -1,7 +1,8 @@
 import pytest
 
+from fpmm.cells import XC7
 from fpmm.flow import ToolError
-from fpmm.flow.synthesis import TARGETS, count_resources
+from fpmm.flow.synthesis import count_resources
 from tests.support.command import assert_bad_input, fpmm, fpmm_json
 
 
@@ -21,9 +22,9 @@ def test_routing_gives_a_clock_rate():
 
 def test_lut_ram_and_shift_registers_are_counted_and_nothing_is_left_out():
     cells = {"LUT6": 1, "RAM32M": 2, "SRL16E": 3, "RAMB36E1": 1, "RAMB18E1": 1}
-    assert count_resources(cells, TARGETS["xc7"]) == {"dsp": 0, "lut": 12, "ff": 0, "bram": 3}
+    assert count_resources(cells, XC7) == {"dsp": 0, "lut": 12, "ff": 0, "bram": 3}
     with pytest.raises(ToolError, match="URAM288, whose area is not known"):
-        count_resources({"URAM288": 1}, TARGETS["xc7"])
+        count_resources({"URAM288": 1}, XC7)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 from amaranth.lib import wiring
 
-from fpmm.flow.synthesis import TARGETS, count_resources
+from fpmm.cells import FAMILIES
+from fpmm.flow.synthesis import count_resources
 from fpmm.flow.tools import package_directory, yosys
 from fpmm.rtl import ports, to_rtlil
 from fpmm.sim import Simulation
@@ -86,10 +87,10 @@ def simulate_netlist(design, family):
         directory = Path(scratch)
         (directory / "top.il").write_text(to_rtlil(design))
         (directory / "models.v").write_text(models + MODELS[family])
-        script = ["read_rtlil top.il", f"{TARGETS[family].command} -top top"]
+        script = ["read_rtlil top.il", f"{FAMILIES[family].synthesis.command} -top top"]
         script += ["tee -q -o area.json stat -json", "setundef -zero; splitnets; opt_clean -purge"]
         yosys([*script, "write_verilog -noattr netlist.v"], directory)
         cells = json.loads((directory / "area.json").read_text())["design"]["num_cells_by_type"]
         options = ["-DNO_ICE40_DEFAULT_ASSIGNMENTS", f"-I{library}", "netlist.v", "models.v"]
         simulation = IcarusSimulation(design, directory, options)
-    return simulation, count_resources(cells, TARGETS[family])
+    return simulation, count_resources(cells, FAMILIES[family])

@@ -1,0 +1,64 @@
+"""Boards with a Lattice ECP5: its PLL, its constraints and its tools."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from amaranth import Const, Instance, Module, Signal
+from amaranth.lib import io
+
+from fpmm.cells import ECP5
+
+from ..nextpnr import Nextpnr
+from ..pll import Pll
+
+
+class Ecp5Pll(Pll):
+    """The EHXPLLL. CLKOP closes the loop, so that CLKOS may have any divider."""
+
+    detector_mhz, oscillator_mhz, max_feedback = (10, 400), (400, 800), 128
+
+    def add(self, m: Module, pin: Any, clock: Signal, locked: Signal) -> None:
+        m.submodules.clock_pin = source = io.Buffer(io.Direction.Input, pin)
+        dividers, feedback = self.dividers, Signal()
+        unused = "RST STDBY PHASESEL0 PHASESEL1 PHASEDIR PHASESTEP PHASELOADREG PLLWAKESYNC ENCLKOP"
+        resting_high = ("PHASEDIR", "PHASESTEP", "PHASELOADREG")
+        m.submodules.pll = Instance(
+            "EHXPLLL",
+            *(("i", name, Const(name in resting_high, 1)) for name in unused.split()),
+            a_FREQUENCY_PIN_CLKI=f"{float(self.input_mhz):g}",
+            a_FREQUENCY_PIN_CLKOS=f"{self.mhz:g}",
+            a_ICP_CURRENT="12",  # the loop filter is the one that ecppll writes
+            a_LPF_RESISTOR="8",
+            a_MFG_ENABLE_FILTEROPAMP="1",
+            a_MFG_GMCREF_SEL="2",
+            p_CLKI_DIV=dividers.reference,
+            p_CLKFB_DIV=1,
+            p_FEEDBK_PATH="CLKOP",
+            p_CLKOP_ENABLE="ENABLED",
+            p_CLKOP_DIV=dividers.feedback,
+            p_CLKOP_CPHASE=dividers.feedback - 1,
+            p_CLKOS_ENABLE="ENABLED",
+            p_CLKOS_DIV=dividers.output,
+            p_CLKOS_CPHASE=dividers.output - 1,
+            i_CLKI=source.i,
+            i_CLKFB=feedback,
+            o_CLKOP=feedback,
+            o_CLKOS=clock,
+            o_LOCK=locked,
+        )
+
+
+class Ecp5Toolchain(Nextpnr):
+    """nextpnr-ecp5 and ecppack, with constraints in LPF."""
+
+    family, pll = ECP5, Ecp5Pll
+    clocks_and_pins = "EHXPLLL|TRELLIS_IO"
+    constraints_file, constraints_option = "top.lpf", "--lpf"
+    output_option, packer = "--textcfg", ("ecppack", "--compress")
+
+    def constraints(self, platform: Any) -> Iterator[str]:
+        for port, pin, attributes in platform.iter_port_constraints_bits():
+            yield f'LOCATE COMP "{port}" SITE "{pin}";'
+            yield f'IOBUF PORT "{port}" {" ".join(f"{k}={v}" for k, v in attributes.items())};'
+        for port, hertz in platform.iter_port_clock_constraints():
+            yield f'FREQUENCY PORT "{port.name}" {hertz / 1e6} MHZ;'

@@ -1,0 +1,93 @@
+"""Boards with a Xilinx 7 series part: its PLL, its constraints and its tools."""
+
+import logging
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from amaranth import Const, Instance, Module, Signal
+from amaranth.lib import io
+
+from fpmm.cells import XC7
+from fpmm.flow.tools import ToolError, run
+
+from ..pll import Pll
+from ..toolchain import Routed, TimingError, Toolchain
+
+_log = logging.getLogger("fpmm.build")
+_SCRIPTS = Path(__file__).parents[1] / "scripts"
+_RATE = re.compile(r"^(?:\w+: )?Max frequency for clock .*: ([\d.]+) MHz", re.MULTILINE)
+
+
+class Xc7Pll(Pll):
+    """The PLLE2_ADV, and the global buffer after it."""
+
+    detector_mhz, oscillator_mhz, max_feedback = (19, 450), (800, 1600), 64
+
+    def add(self, m: Module, pin: Any, clock: Signal, locked: Signal) -> None:
+        m.submodules.clock_pin = source = io.Buffer(io.Direction.Input, pin)
+        dividers, feedback, unbuffered = self.dividers, Signal(), Signal()
+        m.submodules.pll = Instance(
+            "PLLE2_ADV",
+            p_CLKIN1_PERIOD=float(1000 / self.input_mhz),
+            p_DIVCLK_DIVIDE=dividers.reference,
+            p_CLKFBOUT_MULT=dividers.feedback,
+            p_CLKOUT0_DIVIDE=dividers.output,
+            p_COMPENSATION="INTERNAL",
+            i_CLKIN1=source.i,
+            i_CLKINSEL=Const(1),
+            i_CLKFBIN=feedback,
+            i_RST=Const(0),
+            i_PWRDWN=Const(0),
+            o_CLKFBOUT=feedback,
+            o_CLKOUT0=unbuffered,
+            o_LOCKED=locked,
+        )
+        m.submodules.clock_buffer = Instance("BUFG", i_I=unbuffered, o_O=clock)
+
+
+class Xc7Toolchain(Toolchain):
+    """A script for Vivado or nextpnr-xilinx, which is run if either is on the path."""
+
+    family, pll = XC7, Xc7Pll
+    clocks_and_pins = "PLLE2_ADV|BUFG|IBUF|OBUFT"
+    constraints_file = "top.xdc"
+    other_files = ("top.json", "top.edif", "build.sh", "vivado.tcl")
+    exports = ("write_edif -pvector bra top.edif",)
+
+    def constraints(self, platform: Any) -> Iterator[str]:
+        """The XDC that both Vivado and nextpnr-xilinx read."""
+        for port, pin, attributes in platform.iter_port_constraints_bits():
+            for name, value in {"LOC": pin, **attributes}.items():
+                yield f"set_property {name} {value} [get_ports {{{port}}}]"
+        for port, hertz in platform.iter_port_clock_constraints():
+            yield f"create_clock -period {1e9 / hertz} [get_ports {{{port.name}}}]"
+
+    def has_router(self) -> bool:
+        return any(map(shutil.which, ("vivado", "nextpnr-xilinx")))
+
+    def implement(
+        self, device: Sequence[str], mhz: float, directory: Path, *, seeds: int
+    ) -> Routed | None:
+        _write_scripts(device, mhz, directory)
+        if not self.has_router():
+            return None
+        _log.info("Placing and routing with build.sh")
+        run("build.sh", ["sh", "build.sh"], directory)
+        # vivado.tcl words its figure as nextpnr does. The last is the one after routing.
+        rates = _RATE.findall((directory / "route.log").read_text(errors="replace"))
+        if not rates or not (directory / self.bitstream_file).exists():
+            raise ToolError("build.sh gave no clock rate, or no bitstream")
+        if float(rates[-1]) < mhz:
+            raise TimingError(mhz, float(rates[-1]))
+        return Routed(round(float(rates[-1]), 2))
+
+
+def _write_scripts(device: Sequence[str], mhz: float, directory: Path) -> None:
+    vivado_part, xray_part = device
+    values = {"@VIVADO_PART@": vivado_part, "@XRAY_PART@": xray_part, "@MHZ@": f"{mhz:g}"}
+    for name in ("build.sh", "vivado.tcl"):
+        text = re.sub(r"@\w+@", lambda key: values[key[0]], (_SCRIPTS / name).read_text("utf-8"))
+        (directory / name).write_text(text, "utf-8", newline="\n")

@@ -1,0 +1,63 @@
+"""What a board needs from its FPGA family: a PLL, constraints, and a way to a bitstream."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fpmm.cells import Family
+from fpmm.flow import ToolError
+
+from .pll import Pll
+
+
+class TimingError(ToolError):
+    """The routed design is too slow for its clock. `reached` is its rate in MHz."""
+
+    def __init__(self, mhz: float, reached: float) -> None:
+        super().__init__(
+            f"Timing is not met: the clock is {mhz:g} MHz, and routing reached {reached:.1f}. "
+            "Lower --clock, or raise --seeds"
+        )
+        self.reached = reached
+
+
+@dataclass(frozen=True)
+class Routed:
+    """A placement that meets its clock. `seed` is None if the router takes none."""
+
+    fmax_mhz: float
+    seed: int | None = None
+
+
+class Toolchain(ABC):
+    """A family's way from a netlist to a bitstream. A board names one, and needs nothing else."""
+
+    family: Family
+    pll: type[Pll]
+    clocks_and_pins: str
+    """A pattern for the names of the primitives that do not count as area."""
+    constraints_file: str
+    bitstream_file = "top.bit"
+    other_files: tuple[str, ...] = ()
+    """What else is worth keeping of a build."""
+    exports: tuple[str, ...] = ()
+    """Yosys's commands that write the netlist, if the router needs more than `top.json`."""
+
+    @abstractmethod
+    def constraints(self, platform: Any) -> Iterator[str]:
+        """The lines of `constraints_file`, for the pins that `platform` has handed out."""
+
+    @abstractmethod
+    def has_router(self) -> bool:
+        """Whether the router is installed. Raises `ToolError` if not, and pip can install it."""
+
+    @abstractmethod
+    def implement(
+        self, device: Sequence[str], mhz: float, directory: Path, *, seeds: int
+    ) -> Routed | None:
+        """Turns the netlist in `directory` into `bitstream_file`, or gives None without a router.
+
+        Raises `TimingError` if no seed meets the clock.
+        """

@@ -1,0 +1,76 @@
+"""The records that describe an FPGA family: its cells, its synthesis and its routing."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from fractions import Fraction
+
+from .mac import Mac
+from .ram import Ram
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    """How Yosys synthesises for a family, and what each primitive costs there."""
+
+    command: str
+    costs: Mapping[str, tuple[str, int | Fraction]]
+    """For each pattern of cell names, the resource and how many of it."""
+    delays: str | None = None
+    """Yosys's library of the family's cells, if their delays there are to be used."""
+
+
+@dataclass(frozen=True)
+class Router:
+    """The nextpnr, from YoWASP, that places and routes for a family."""
+
+    tool: str
+    device: tuple[str, ...]
+    """The options that choose the part on which a design without a board is timed."""
+
+    @property
+    def package(self) -> str:
+        """The name under which pip installs it."""
+        return f"yowasp-{self.tool}"
+
+
+@dataclass(frozen=True)
+class Family:
+    """One kind of FPGA: the cells that designs are built from, and how the tools treat it.
+
+    Cycle counts depend on a family only through its `mac.digit_bits`. Two families are equal if
+    their names and cells are.
+
+    Parameters
+    ----------
+    name : str
+        What the command line calls it.
+    mac : subclass of Mac
+        The multiply-accumulate cell, which is one DSP block.
+    ram : subclass of Ram
+        The block RAM cell.
+    synthesis : Synthesis or None
+        Without it, designs can be simulated and exported, but their area cannot be measured.
+    router : Router or None
+        Without it, their clock rate cannot be measured.
+    """
+
+    name: str
+    mac: type[Mac]
+    ram: type[Ram]
+    _: KW_ONLY
+    synthesis: Synthesis | None = field(default=None, compare=False, repr=False)
+    router: Router | None = field(default=None, compare=False, repr=False)
+
+    def require_synthesis(self) -> Synthesis:
+        """Gives `synthesis`, or raises `ValueError` if there is none."""
+        if self.synthesis is None:
+            raise ValueError(f"The {self.name} family has no synthesis script")
+        return self.synthesis
+
+    def require_router(self) -> Router:
+        """Gives `router`, or raises `ValueError` if there is none."""
+        if self.router is None:
+            raise ValueError(
+                f"No open router is available for {self.name}: it can only be synthesised"
+            )
+        return self.router
