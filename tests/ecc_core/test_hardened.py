@@ -7,6 +7,7 @@ import pytest
 from ecc_core import Command, Configuration, Outcome, Slot, curves
 from ecc_core.isa import POOL_NUMBERS, POOL_SLOT, Index, Op
 from ecc_soc import Accelerator, DeviceError, registers
+from ecc_soc.audit.session import block_signal, core_signal
 from ecc_soc.driver.simulated import open_simulation
 from tests.support.curves import TOYS, of_width, reference, signature, toy
 from tests.support.raw import OnModel, OnRtl
@@ -141,7 +142,7 @@ def test_it_refuses_without_entropy_and_never_reuses_any(hardened):
     hardened.device.fill_pool()
     assert hardened.sign(5, 7, 9) == (Outcome.SUCCESS, signature(CURVE, 5, 7, 9))
     assert hardened.run(Command.PUBLIC_KEY, {Slot.KEY: 5}) is Outcome.NO_ENTROPY
-    assert not any(map(hardened.simulation.state["primary core pool ram cells"].read, range(128)))
+    assert not any(map(core_signal(hardened.simulation, "pool ram cells").read, range(128)))
     verdict = hardened.verify(reference(CURVE, 5), 9, *signature(CURVE, 5, 7, 9))
     assert verdict is Outcome.SUCCESS
 
@@ -160,7 +161,8 @@ def test_the_entropy_port_fills_the_pool(hardened):
 def test_a_result_that_changes_after_success_is_withdrawn(hardened):
     accelerator = Accelerator(hardened.bus)
     assert accelerator.multiply(CURVE, 5) == reference(CURVE, 5)
-    window, row = hardened.simulation.state["shadow window cells"], 32 * Slot.RESULT_X + 1
+    window = block_signal(hardened.simulation, "window cells", "shadow")
+    row = 32 * Slot.RESULT_X + 1
     window.write(window.read(row) ^ 8, row)
     with pytest.raises(DeviceError, match="no result"):
         accelerator.result(Slot.RESULT_X)
@@ -174,7 +176,7 @@ def test_a_lane_that_hangs_ends_in_an_error_and_an_interrupt(hardened):
     hardened.bus.write(registers.IRQ_ENABLE.address, 1)
     hardened.start(Command.PUBLIC_KEY, {Slot.KEY: 5})
     hardened.bus.idle(9000)
-    fetched = hardened.simulation.state["primary core sequencer fetched"]
+    fetched = core_signal(hardened.simulation, "sequencer fetched")
     while not fetched.read():
         hardened.bus.idle(1)
     fetched.write(0)

@@ -16,6 +16,7 @@ from ecc_core import PRESETS, Command, Outcome, Slot, microprogram
 from ecc_core.programs import kummer
 from ecc_core.programs.kummer import commands
 from ecc_soc import GAUDRY_SCHOST
+from ecc_soc.audit.session import core_signal
 from ecc_soc.driver.simulated import open_simulation
 from tests.ecc_core.test_erasure import abort, reset, traces
 from tests.support.kummer import Surface
@@ -129,8 +130,8 @@ def _third_of_a_flat_point():
 @pytest.mark.parametrize("start", [10_000, 100_000, 115_000], ids=["high", "low", "inversion"])
 def test_a_fault_releases_nothing(rtl, start):
     """A byte of the product registers sticks for a while: one flip may hit only dead values."""
-    names = (f"core execution registers bank{n}_{port} cells" for n in (1, 2) for port in "ab")
-    banks = [rtl.simulation.state[name] for name in names]
+    names = (f"execution registers bank{n}_{port} cells" for n in (1, 2) for port in "ab")
+    banks = [core_signal(rtl.simulation, name) for name in names]
     rtl.start(commands.MULTIPLY, operands(rtl, 3**161, GENERATOR))
     rtl.bus.idle(start)
     for _ in range(100):

@@ -9,6 +9,7 @@ from sympy import nextprime
 
 from ecc_core import PRESETS, Command, Configuration, Outcome, Slot
 from ecc_core.compiler import CompileError, Program
+from ecc_soc.audit.session import core_signal
 from ecc_soc.driver.simulated import open_simulation
 from tests.ecc_core.test_erasure import abort, reset, traces
 from tests.support.raw import OnModel, OnRtl
@@ -185,7 +186,7 @@ def test_blinding_changes_the_numbers_in_the_ladder(rtl, blind, varies):
     n, _, crt = make_key(200)
     load(rtl, n)
     numbers = {Slot[name.upper()]: v for name, v in (crt | {"x": 2, "a": E, "b": blind}).items()}
-    bank, seen = rtl.simulation.state["core execution registers bank2_a cells"], set()
+    bank, seen = core_signal(rtl.simulation, "execution registers bank2_a cells"), set()
     for _ in range(2):
         rtl.start(Command.RSA_SIGN_CRT, numbers)
         rtl.bus.idle(10_000)
@@ -240,7 +241,7 @@ def test_no_secret_outlives_a_signature_an_abort_or_a_reset(rtl):
         assert run(core, Command.RSA_SIGN_CRT, x=2, a=E, **numbers) > 2**100
 
     def is_at_half_size(core):
-        assert core.simulation.state["core cursor words"].read() == 6
+        assert core_signal(core.simulation, "cursor words").read() == 6
 
     assert "multiplier1" in " ".join(differing(7_500, is_at_half_size))
     assert not traces(loaded, sign, (crt, swapped(crt)))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from ecc_core import Command, Configuration, Outcome, Slot, curves
 from ecc_soc import Peripheral, registers, wishbone
+from ecc_soc.audit.session import block_signal, core_signal
 from ecc_soc.registers import EVENTS, REFUSED, slot_address
 from tests.support.curves import TOYS, reference, toy
 
@@ -162,6 +163,21 @@ def test_a_withdrawn_request_is_never_acknowledged(rtl, cycles):
     assert rtl.bus.read(registers.MAX_BITS.address) == 521
 
 
+@pytest.mark.parametrize("cycles", [1, 2, 3, 4, 5])
+def test_the_access_after_a_withdrawn_one_takes_its_usual_time(rtl, cycles):
+    size = registers.SIZE.address
+    rtl.simulation.step(
+        cycles, bus__cyc=1, bus__stb=1, bus__we=1, bus__sel=15, bus__adr=size // 4, bus__dat_w=77
+    )
+    rtl.simulation.step(bus__stb=0)
+    acknowledged = []
+    for _ in range(5):
+        rtl.simulation.step(bus__stb=1, bus__we=0)
+        acknowledged.append(rtl.simulation.get("bus__ack"))
+    assert acknowledged == [0, 0, 0, 0, 1]
+    assert rtl.simulation.get("bus__dat_r") == (77 if cycles > 1 else 0)
+
+
 def test_the_counter_is_the_time_until_the_interrupt(rtl):
     curve = toy(*TOYS[0])
     rtl.load(curve)
@@ -186,7 +202,7 @@ def test_reset_at_any_time_leaves_no_key_result_or_success(rtl, cycle):
     rtl.simulation.reset()
     assert rtl.finish() is Outcome.NONE
     assert rtl.bus.read(EVENTS.address) == rtl.bus.read(registers.CYCLES.address) == 0
-    window = rtl.simulation.state["window cells"]
+    window = block_signal(rtl.simulation, "window cells")
     assert not any(window.read(32 * slot + n) for slot in (4, 7, 8) for n in range(32))
     assert rtl.multiply(3, CURVE.generator) == (Outcome.NO_CURVE, (0, 0))
     curve = toy(*TOYS[1])
@@ -197,12 +213,14 @@ def test_reset_at_any_time_leaves_no_key_result_or_success(rtl, cycle):
 def test_control_state_is_the_same_in_every_cycle_for_any_key(rtl):
     curve = toy(*TOYS[2])
     rtl.load(curve)
-    watched = [rtl.simulation.state[f"core sequencer {name}"] for name in ("read_address", "issue")]
+    watched = [
+        core_signal(rtl.simulation, f"sequencer {name}") for name in ("read_address", "issue")
+    ]
 
     def trace(scalar, point):
         rtl.start(Command.MULTIPLY, {Slot.KEY: scalar, Slot.X: point[0], Slot.Y: point[1]})
         states = []
-        while rtl.simulation.state["core sequencer busy"].read():
+        while core_signal(rtl.simulation, "sequencer busy").read():
             rtl.simulation.step()
             states.append([state.read() for state in watched])
         return states

@@ -20,7 +20,7 @@ from fpmm.flow.tools import yosys
 from fpmm.rtl import Design, to_rtlil
 
 _SOURCES = re.compile(r"registers\.bank\d|\bwindow\.|\bpool\.")
-_GATES = re.compile(r"(^|\.)(sequencer\.taken|from_slot)$|^primary\.control\.fault$")
+_GATES = re.compile(r"(^|\.)(sequencer\.taken|from_slot)$|^block\.fault$")
 _CONTROL = re.compile(r"(^|\.)core\.(sequencer\.(read_address|stall|issue)|public_test)$")
 _BITWISE = ("$not", "$pos", "$and", "$or", "$xor", "$xnor", "$mux", "$pmux", "$dff")
 

@@ -25,9 +25,14 @@ def compiled(configuration: Configuration) -> Iterator[CompiledSimulation]:
         yield simulation
 
 
+def block_signal(simulation: CompiledSimulation, name: str, copy: str = "primary") -> State:
+    """A signal or a RAM of the register block. A hardened core has the `copy` "shadow" too."""
+    return simulation.state.get(f"block {name}") or simulation.state[f"block {copy} {name}"]
+
+
 def core_signal(simulation: CompiledSimulation, name: str) -> State:
-    """One of the core's, or of the first core's if there are two."""
-    return simulation.state.get(f"core {name}") or simulation.state[f"primary core {name}"]
+    """A signal or a RAM of the core, or of the first core if there are two."""
+    return block_signal(simulation, f"core {name}")
 
 
 def issued_routines(

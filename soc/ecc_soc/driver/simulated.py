@@ -23,7 +23,7 @@ from .bus import SimulatedBus
 
 # Every register of a whole k·P would fill gigabytes.
 _TRACED = re.compile(
-    r"clk|rst|irq|bus__\w+|(primary )?core (stalled_for"
+    r"clk|rst|irq|bus__\w+|block (primary )?core (stalled_for"
     r"|sequencer (busy|issue|holds|read_address|instruction)"
     r"|execution (current|registers operand_[ab]|multiplier\d product_word))"
 )

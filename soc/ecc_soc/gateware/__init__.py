@@ -1,1 +1,1 @@
-"""The Wishbone peripheral's hardware."""
+"""The hardware around the core: the register block, its bus adapters and the serial bridge."""

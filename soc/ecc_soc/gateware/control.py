@@ -30,7 +30,36 @@ def _csr_register(register: Register) -> Any:
 class Control(wiring.Component):
     """The registers of `REGISTERS` on a 32-bit CSR bus, and the core's signals behind them.
 
-    After `fault`, the core's next `done` ends with that outcome, even if no command was running.
+    Members
+    -------
+    bus : In(csr.Signature)
+        The accesses that the register block has allowed.
+    start : Out
+        COMMAND is being written.
+    command : Out(32)
+        The word written, with `start`.
+    abort : Out
+        ABORT is being written.
+    feed : Out
+        ENTROPY is being written.
+    entropy : Out(32)
+        The word written, with `feed`.
+    size : Out(32)
+        What SIZE holds.
+    irq : Out
+        High while an enabled event is pending.
+    busy : In
+        The core is running.
+    done : In
+        It is in its last busy cycle.
+    outcome : In(8)
+        How the command ended, with `done`.
+    needs_entropy : In
+        The entropy pool has room.
+    refused : In
+        An access is being refused.
+    fault : In
+        The core's next `done` ends with the outcome FAULT, even if no command was running.
     """
 
     bus: Any

@@ -1,42 +1,79 @@
-"""Two lanes that must agree in every cycle."""
+"""Two register blocks that must agree in every cycle, behind one port."""
 
-from typing import Any
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import stream, wiring
 
-from amaranth import Cat, Module, Mux, Signal
-from amaranth.lib import stream
+from ecc_core import Configuration
+from fpmm.cells import PORTABLE, Family
 
-from .lane import Lane
+from .block import RegisterBlock, block_members
+from .port import LATENCY, Pace, Port
 
-NAMES = ("primary", "shadow")
 
+class Lockstep(wiring.Component):
+    """A pair of `RegisterBlock` that stands in for one, and detects a fault in either.
 
-def run_in_lockstep(
-    m: Module, lanes: list[Lane], bus: Any, entropy: stream.Interface | None
-) -> None:
-    """Any difference in what the lanes do resets both, and ends in the outcome FAULT.
+    Any difference in what they do resets both cores, and ends in the outcome FAULT. They are
+    compared at each issue, so one that hangs is noticed at once. A response on which they differ
+    is refused, and reads as zero.
 
-    They are compared at each issue, so one that hangs is noticed at once. A word on which they
-    differ reads as zero.
+    Two copies cannot tell a lost response from a spurious one. So the port's timing is kept a
+    third time, and goes by majority.
+
+    Members
+    -------
+    port : In(PortSignature)
+        Reads and writes of the register map. Each goes to both blocks.
+    irq : Out
+        High while an enabled event is pending in either.
+    entropy : In(stream of 32 bits)
+        Random words, which both take. Only where the core uses them.
     """
-    fault = Signal()
-    buses, seen = [], []
-    for name, lane in zip(NAMES, lanes, strict=True):
-        m.submodules[name] = inner = Module()
-        own = bus.signature.create(path=(name,))
+
+    port: Port
+    irq: Signal
+    entropy: stream.Interface
+
+    def __init__(self, configuration: Configuration, *, family: Family = PORTABLE) -> None:
+        self.primary = RegisterBlock(configuration, family=family, paired=True)
+        self.shadow = RegisterBlock(configuration, family=family, paired=True)
+        super().__init__(block_members(configuration))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.primary, m.submodules.shadow = blocks = self.primary, self.shadow
+        request, response = self.port.request, self.port.response
+        fault, accepted = Signal(), request.valid & request.ready
+        for block in blocks:
+            m.d.comb += [
+                block.port.request.valid.eq(accepted),
+                block.port.request.payload.eq(request.payload),
+                block.fault.eq(fault),
+            ]
+            if "entropy" in self.signature.members:
+                m.d.comb += [
+                    block.entropy.valid.eq(self.entropy.valid),
+                    block.entropy.payload.eq(self.entropy.payload),
+                ]
+        if "entropy" in self.signature.members:
+            m.d.comb += self.entropy.ready.eq(self.primary.entropy.ready)
+
+        pace = Pace(m, accepted)
+        readies = [block.port.request.ready for block in blocks]
+        first, second = (block.port.response for block in blocks)
+        agree = Cat(first.valid, first.payload) == Cat(second.valid, second.payload)
+        m.d.sync += fault.eq(
+            ~agree | (readies[0] != readies[1]) | (self.primary.activity != self.shadow.activity)
+        )
         m.d.comb += [
-            getattr(own, port).eq(getattr(bus, port))
-            for port in ("cyc", "stb", "we", "adr", "sel", "dat_w")
+            request.ready.eq(_majority(pace.ready, *readies)),
+            response.valid.eq(_majority(pace.accepted[LATENCY], first.valid, second.valid)),
+            response.payload.data.eq(Mux(agree, first.payload.data, 0)),
+            response.payload.refused.eq(first.payload.refused | ~agree),
+            self.irq.eq(self.primary.irq | self.shadow.irq),
         ]
-        lane.build(inner, own, entropy, fault)
-        core, window = lane.core, lane.core.window
-        stored = Mux(window.write_enable, Cat(window.write_address, window.write_data), 0)
-        ended = Mux(core.done, core.outcome, 0)
-        status = Cat(core.issue, core.busy, core.entropy.ready, window.write_enable)
-        buses.append(own)
-        seen.append(Cat(status, stored, ended, own.ack, own.dat_r))
-    first, second = buses
-    m.d.sync += fault.eq(seen[0] != seen[1])
-    m.d.comb += [
-        bus.ack.eq(first.ack & second.ack),
-        bus.dat_r.eq(Mux(first.dat_r == second.dat_r, first.dat_r, 0)),
-    ]
+        return m
+
+
+def _majority(a: Value, b: Value, c: Value) -> Value:
+    return a & b | a & c | b & c

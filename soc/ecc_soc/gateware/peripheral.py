@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
-from amaranth.utils import exact_log2
+from amaranth.lib.wiring import In
 
 from ecc_core.abi import Slot
 from ecc_core.configuration import Configuration, resolve
@@ -13,15 +12,14 @@ from fpmm.cells import PORTABLE, Family
 
 from .. import registers
 from ..registers import WORD_BYTES
-from .lane import Lane
-from .lockstep import run_in_lockstep
-from .soc_library import MemoryMap, wishbone
-
-_WORD_BITS = 8 * WORD_BYTES
+from .block import RegisterBlock, block_members
+from .bus import wishbone
+from .lockstep import Lockstep
+from .soc_library import MemoryMap
 
 
 class _SlotResource(wiring.Component):
-    """A memory map names components, so each slot has one that stands for it."""
+    """An empty component that stands for a slot, since a memory map names only components."""
 
     def __init__(self) -> None:
         super().__init__({})
@@ -31,8 +29,9 @@ class _SlotResource(wiring.Component):
 
 
 class Peripheral(wiring.Component):
-    """Control registers and the operand window, on a classic 32-bit bus with byte lanes.
+    """The coprocessor as a classic 32-bit Wishbone slave with byte lanes.
 
+    It is a `WishboneAdapter` before a `RegisterBlock`, or before a `Lockstep` if it is hardened.
     Every access is acknowledged after the same time, whether or not it is carried out::
 
         cycle   0     1        2                 3   4           5
@@ -50,9 +49,9 @@ class Peripheral(wiring.Component):
     bus : In(wishbone.Signature)
         With a `memory_map`, ready for `wishbone.Decoder.add`.
     irq : Out
-        A level.
+        High while an enabled event is pending.
     entropy : In(stream of 32 bits)
-        Only where the core uses random numbers. If it is left unconnected, the host feeds them.
+        Random words. Only where the core uses them. If it is unconnected, the host feeds them.
     """
 
     bus: Any
@@ -63,23 +62,19 @@ class Peripheral(wiring.Component):
         if not isinstance(family, Family):
             raise TypeError(f"Family must be one from fpmm.cells, not {family!r}")
         configuration = resolve(core)
-        self._lanes = [Lane(configuration, family) for _ in range(1 + configuration.hardened)]
+        kind = Lockstep if configuration.hardened else RegisterBlock
+        self._block = block = kind(configuration, family=family)
         self._slots = {slot: _SlotResource() for slot in Slot}
-        signature = wishbone.Signature(
-            addr_width=registers.ADDRESS_BITS - exact_log2(WORD_BYTES),
-            data_width=_WORD_BITS,
-            granularity=8,
-        )
-        members = {"bus": In(signature), "irq": Out(1)}
-        if configuration.microcode.uses_entropy:
-            members["entropy"] = In(stream.Signature(_WORD_BITS))
+        members = {"bus": In(wishbone.SIGNATURE), **block_members(configuration)}
+        del members["port"]
         super().__init__(members)
 
+        mapped = block.primary if isinstance(block, Lockstep) else block
         memory_map = MemoryMap(addr_width=registers.ADDRESS_BITS, data_width=8)
-        for entry, hardware in self._lanes[0].control.registers.items():
+        for entry, hardware in mapped.control.registers.items():
             name = (entry.name.lower(),)
             memory_map.add_resource(hardware, name=name, addr=entry.address, size=WORD_BYTES)
-        size = WORD_BYTES << self._lanes[0].core.window_signature.word_index_bits
+        size = WORD_BYTES << mapped.core.window_signature.word_index_bits
         for slot, resource in self._slots.items():
             name, address = ("window", slot.name.lower()), registers.slot_address(slot)
             memory_map.add_resource(resource, name=name, addr=address, size=size)
@@ -88,13 +83,11 @@ class Peripheral(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules += self._slots.values()
-        first, *others = self._lanes
-        entropy = self.entropy if "entropy" in self.signature.members else None
-        if entropy is not None:
-            m.d.comb += entropy.ready.eq(first.core.entropy.ready)
-        if others:
-            run_in_lockstep(m, self._lanes, self.bus, entropy)
-        else:
-            first.build(m, self.bus, entropy)
-        m.d.comb += self.irq.eq(Cat(lane.control.irq for lane in self._lanes).any())
+        m.submodules.adapter = adapter = wishbone.WishboneAdapter()
+        m.submodules.block = block = self._block
+        wiring.connect(m, wiring.flipped(self.bus), adapter.bus)
+        wiring.connect(m, adapter.port, block.port)
+        if "entropy" in self.signature.members:
+            wiring.connect(m, wiring.flipped(self.entropy), block.entropy)
+        m.d.comb += self.irq.eq(block.irq)
         return m

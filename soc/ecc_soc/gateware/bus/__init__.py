@@ -1,0 +1,1 @@
+"""Adapters from a bus protocol to the port of the register block."""
