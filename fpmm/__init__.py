@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .multipliers.pe_chain import PEChain
     from .multipliers.rectangular import RectangularFPMM
     from .multipliers.systolic import Systolic
+    from .secrecy import Secrecy, declare_ram
 else:
     __getattr__ = on_first_use(
         __name__,
@@ -31,6 +32,8 @@ else:
             "PEChain": ".multipliers.pe_chain",
             "RectangularFPMM": ".multipliers.rectangular",
             "Systolic": ".multipliers.systolic",
+            "Secrecy": ".secrecy",
+            "declare_ram": ".secrecy",
         },
     )
 
@@ -45,7 +48,9 @@ __all__ = [
     "Multiplier",
     "PEChain",
     "RectangularFPMM",
+    "Secrecy",
     "Systolic",
     "Timing",
     "cells",
+    "declare_ram",
 ]

@@ -8,6 +8,7 @@ from .arguments import check_integer
 from .interface import result_layout
 from .linear import LinearUnit
 from .pipeline import distributed_ram
+from .secrecy import Secrecy
 from .words import count_words
 
 
@@ -58,9 +59,23 @@ class ModularAdder(wiring.Component):
         take_operands = self.operands.valid & self.operands.ready
 
         p = distributed_ram(
-            m, "p", write=take_modulus, address=index, data=self.modulus.payload.word, read=index
+            m,
+            "p",
+            write=take_modulus,
+            address=index,
+            data=self.modulus.payload.word,
+            read=index,
+            secrecy=Secrecy.ERASED,
         )
-        b = distributed_ram(m, "b", write=take_operands, address=index, data=operands.b, read=index)
+        b = distributed_ram(
+            m,
+            "b",
+            write=take_operands,
+            address=index,
+            data=operands.b,
+            read=index,
+            secrecy=Secrecy.ERASED,
+        )
         # Each pass writes its result over a.
         a = distributed_ram(
             m,
@@ -69,6 +84,7 @@ class ModularAdder(wiring.Component):
             address=Mux(unit.o.valid, answered, index)[: len(index)],
             data=Mux(unit.o.valid, answer.word, operands.a),
             read=index,
+            secrecy=Secrecy.ERASED,
         )
         with m.If(advance):
             m.d.sync += index.eq(Mux(last, 0, index + 1))

@@ -7,9 +7,11 @@ from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
+from .secrecy import Secrecy, declare_ram
+
 
 def register(m: Module, value: Value, name: str, *, width: int | None = None) -> Signal:
-    """`value` one cycle later, cut to `width` bits. Like all the datapath, it has no reset."""
+    """A register with no reset: `value` one cycle later, cut to `width` bits."""
     result = Signal(len(value) if width is None else width, name=name, reset_less=True)
     m.d.sync += result.eq(value)
     return result
@@ -32,10 +34,13 @@ def distributed_ram(
     data: Value,
     read: Value,
     insist: bool = False,
+    secrecy: Secrecy | None = None,
+    public_top_bits: int = 0,
 ) -> Value:
     """A small RAM that spans `address`. Returns the word at `read`, in the same cycle.
 
     If a register follows it, synthesis may choose a slower block RAM, unless told to `insist`.
+    `secrecy` and `public_top_bits` are as for `declare_ram`.
     """
     cells = memory.Memory(
         shape=len(data),
@@ -43,6 +48,8 @@ def distributed_ram(
         init=[],
         attrs={"ram_style": "distributed"} if insist else {},
     )
+    if secrecy is not None:
+        declare_ram(cells, secrecy, public_top_bits=public_top_bits)
     m.submodules[name] = cells
     write_port, read_port = cells.write_port(), cells.read_port(domain="comb")
     m.d.comb += [
@@ -80,9 +87,16 @@ class Taps:
 
 
 class VariableDelay(wiring.Component):
-    """`o` is `i` delayed by `cycles`, from 1 to `longest`, in distributed RAM.
+    """A delay line in distributed RAM, whose length can change.
 
-    A new `cycles` takes effect one cycle later.
+    Members
+    -------
+    i : In(width)
+        A word in every cycle.
+    o : Out(width)
+        `i`, `cycles` later.
+    cycles : In
+        From 1 to `longest`. A new value takes effect one cycle later.
     """
 
     i: Signal

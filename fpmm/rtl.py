@@ -1,9 +1,9 @@
-"""A component from the outside: its ports, and its netlist as text."""
+"""A component from the outside: its ports, its hierarchy, and its netlist as text."""
 
 from collections.abc import Iterator
 from typing import Any, Protocol
 
-from amaranth import Signal, Value
+from amaranth import Fragment, Signal, Value
 from amaranth.back import rtlil  # pyright: ignore[reportAttributeAccessIssue]
 from amaranth.hdl._ir import PortDirection  # pyright: ignore[reportAttributeAccessIssue]
 from amaranth.lib import wiring
@@ -19,15 +19,41 @@ class Design(Protocol):
 
 
 def ports(design: Design, flow: wiring.Flow) -> Iterator[tuple[str, Signal]]:
-    """Its inputs or its outputs, under their names in Verilog. Constants are left out."""
+    """A design's inputs or its outputs, under their names in Verilog. Constants are left out."""
     for path, member, port in design.signature.flatten(design):
         signal = Value.cast(port)
         if member.flow is flow and isinstance(signal, Signal):
             yield "__".join(map(str, path)), signal
 
 
+class Hierarchy:
+    """A design, elaborated once so that it can be both looked into and converted.
+
+    `fragments` has each part by its path, as the netlist names it. A part follows its parent.
+    """
+
+    def __init__(self, design: Design, name: str = "top") -> None:
+        ways = {wiring.In: PortDirection.Input, wiring.Out: PortDirection.Output}
+        named = [(n, port, way) for flow, way in ways.items() for n, port in ports(design, flow)]
+        top: Any = Fragment.get(design, None)  # pyright: ignore[reportArgumentType]
+        self._design = top.prepare(ports=named, hierarchy=(name,))
+        self.fragments: dict[tuple[str, ...], Any] = {
+            info.name[1:]: fragment for fragment, info in self._design.fragments.items()
+        }
+
+    def paths_of(self, kind: type) -> list[tuple[str, ...]]:
+        """Where the components of that class are."""
+        return [
+            path
+            for path, fragment in self.fragments.items()
+            if any(isinstance(origin, kind) for origin in fragment.origins or ())
+        ]
+
+    def rtlil(self) -> str:
+        """The netlist as RTLIL. It has no source locations, so it is the same on every machine."""
+        return rtlil.convert_fragment(self._design, emit_src=False)[0]
+
+
 def to_rtlil(design: Design, name: str = "top") -> str:
-    """Without source locations, so that it is the same on every machine."""
-    directions = {wiring.In: PortDirection.Input, wiring.Out: PortDirection.Output}
-    named = [(n, port, way) for flow, way in directions.items() for n, port in ports(design, flow)]
-    return rtlil.convert(design, name=name, ports=named, emit_src=False)
+    """A design's netlist as RTLIL, with the top module `name`."""
+    return Hierarchy(design, name).rtlil()

@@ -8,6 +8,7 @@ from fpmm import Multiplier
 from fpmm.cells.ram import Ram
 from fpmm.linear import LinearUnit
 from fpmm.pipeline import Taps, distributed_ram, register
+from fpmm.secrecy import Secrecy, declare_ram
 
 from ..isa import ADDER_CYCLES, BIAS_SHIFT, INSTRUCTION, OPERAND_CYCLES, Constant, Op
 from .decode import Decoder
@@ -177,9 +178,17 @@ class Execution(wiring.Component):
         shifted = Cat(below, p[:-BIAS_SHIFT])
         if self._bias_ram is None:
             return distributed_ram(
-                m, "bias", write=write, address=word[now], data=shifted, read=word[now - 1]
+                m,
+                "bias",
+                write=write,
+                address=word[now],
+                data=shifted,
+                read=word[now - 1],
+                secrecy=Secrecy.ERASED,
             )
-        m.submodules.bias = ram = self._bias_ram(width=len(p), depth=1 << len(word[0]))
+        m.submodules.bias = ram = declare_ram(
+            self._bias_ram(width=len(p), depth=1 << len(word[0])), Secrecy.ERASED
+        )
         m.d.comb += [
             ram.write_enable.eq(write),
             ram.write_address.eq(word[now]),

@@ -6,6 +6,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from fpmm.cells.ram import Ram
+from fpmm.secrecy import Secrecy, declare_ram
 from fpmm.words import count_words
 
 from ..abi import WINDOW_WORD_BITS
@@ -40,7 +41,9 @@ class Pool(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         depth = 1 << len(self.read_address)
-        m.submodules.ram = ram = self._ram(width=WINDOW_WORD_BITS, depth=depth)
+        m.submodules.ram = ram = declare_ram(
+            self._ram(width=WINDOW_WORD_BITS, depth=depth), Secrecy.ERASED
+        )
         word, number = Signal(range(self._words)), Signal(range(POOL_NUMBERS))
         erasing = Signal(init=1)
         m.d.comb += [

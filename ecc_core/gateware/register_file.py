@@ -7,6 +7,7 @@ from amaranth.utils import ceil_log2
 
 from fpmm.cells.ram import Ram
 from fpmm.pipeline import Taps, one_of, register
+from fpmm.secrecy import Secrecy, declare_ram
 
 from ..isa import ADDER_REGISTERS, PRODUCT_REGISTERS, Microcode
 
@@ -63,7 +64,9 @@ class RegisterFile(wiring.Component):
         for name, read, operand in zip("ab", self.reads, self.operands, strict=True):
             choices = []
             for bank, (size, write) in enumerate(zip(self.sizes, self.writes, strict=True)):
-                ram = self._ram(width=len(operand), depth=size * self._stride)
+                ram = declare_ram(
+                    self._ram(width=len(operand), depth=size * self._stride), Secrecy.ERASED
+                )
                 m.submodules[f"bank{bank}_{name}"] = ram
                 number = slice(ceil_log2(size))
                 m.d.comb += [

@@ -6,6 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from fpmm.cells.ram import Ram
 from fpmm.pipeline import Taps, register
+from fpmm.secrecy import Secrecy, declare_ram
 
 from ..isa import (
     ABORT_ENTRY,
@@ -87,7 +88,9 @@ class Sequencer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         code, i = self._microcode.words, self.instruction
-        m.submodules.rom = rom = self._ram(width=WORD.size, depth=len(code), contents=code)
+        m.submodules.rom = rom = declare_ram(
+            self._ram(width=WORD.size, depth=len(code), contents=code), Secrecy.PUBLIC
+        )
         address = Signal(range(len(code)), init=RESET_ENTRY)
         m.d.comb += rom.read_address.eq(address)
         decoder = Decoder(m, i, self.issue)

@@ -11,10 +11,23 @@ from ..pipeline import register
 
 
 class Ram(wiring.Component):
-    """One write port and one read port. `read_data` follows `read_address` by two cycles.
+    """A block RAM with one write port and one read port. Given `contents`, it is a ROM.
 
-    `write_enable` has one bit for each of `lanes` equal parts of a word. A read of the address
-    that is being written in the same cycle is undefined. Given `contents`, it is a ROM.
+    A read of the address that is being written in the same cycle is undefined. Whoever builds
+    one says what it holds, with `fpmm.declare_ram`.
+
+    Members
+    -------
+    write_address : In
+        The word to write.
+    write_data : In(width)
+        What to store there.
+    write_enable : In(lanes)
+        A bit for each of `lanes` equal parts of a word.
+    read_address : In
+        The word to read.
+    read_data : Out(width)
+        That word, two cycles later.
     """
 
     write_address: Signal
@@ -47,7 +60,7 @@ class Ram(wiring.Component):
 
 
 class InferredRam(Ram):
-    """Leaves the choice of primitive to the synthesiser."""
+    """A portable `Ram`, which leaves the choice of primitive to the synthesiser."""
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

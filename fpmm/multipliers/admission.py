@@ -5,6 +5,7 @@ from amaranth.utils import ceil_log2
 
 from ..interface import Multiplier
 from ..pipeline import Taps, distributed_ram, register
+from ..secrecy import Secrecy
 from .inverse import NegatedInverse
 
 
@@ -86,6 +87,15 @@ def give_product(m: Module, unit: Multiplier, valid: Value, payload: Value) -> N
             m.d.sync += head.eq(head + 1)
         with m.If(taken):
             m.d.sync += [tail.eq(after_tail), after_tail.eq(after_tail + 1)]
-        payload = distributed_ram(m, "output", write=valid, address=head, data=payload, read=tail)
+        payload = distributed_ram(
+            m,
+            "output",
+            write=valid,
+            address=head,
+            data=payload,
+            read=tail,
+            secrecy=Secrecy.ERASED,
+            public_top_bits=2,  # the marks `first` and `last`
+        )
         valid = filled
     m.d.comb += [unit.product.valid.eq(valid), unit.product.payload.eq(payload)]

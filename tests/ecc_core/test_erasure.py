@@ -2,60 +2,57 @@
 
 import random
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
+from amaranth import Module
+from amaranth.lib import memory, wiring
 
-from ecc_core import Command, Outcome, Slot, curves
+from ecc_core import PRESETS, Command, Outcome, Slot, curves
 from ecc_core.abi import RESULT_SLOTS
+from ecc_core.programs.kummer import commands as kummer
 from ecc_soc import registers
+from ecc_soc.audit.session import block_signal
 from ecc_soc.driver.simulated import open_simulation
-from tests.ecc_core.test_25519 import load as load_25519
+from fpmm import Secrecy, declare_ram, sim
+from fpmm.rtl import Hierarchy
+from fpmm.secrecy import declared_rams
+from tests.ecc_core import test_25519, test_kummer, test_rsa
+from tests.support import erasure
 from tests.support.curves import reference
+from tests.support.erasure import abort, rams_of, reset, starting_point
 from tests.support.raw import OnRtl
 
+QUICK = ("default", "small", "hardened", "xc7", "rsa", "kummer")  # the other presets are a sweep
 CURVE = curves.by_name("secp112r1")
 SECRETS = (CURVE.n // 3, CURVE.n // 7)
+WIDE_SECRETS = (3**160, 5**109)
 
 
-@pytest.fixture(
-    scope="module",
-    params=[
-        "default",
-        "small",
-        "hardened",
-        "xc7",
-        pytest.param("iddmm32", marks=pytest.mark.sweep),
-        pytest.param("iddmm64", marks=pytest.mark.sweep),
-    ],
-)
+def having(command, *more):
+    """A parameter for each preset that has `command`."""
+    return [
+        pytest.param(
+            *(name, *more),
+            marks=() if name in QUICK else pytest.mark.sweep,
+            id="-".join([name, *(value.__name__ for value in more)]),
+        )
+        for name, preset in PRESETS.items()
+        if command in preset.microcode.commands
+    ]
+
+
+@pytest.fixture(scope="module", params=having(Command.SIGN))
 def loaded(request):
     with closing(open_simulation(request.param)) as simulation:
         core = OnRtl(simulation)
         core.load(CURVE)
         core.entropy = False  # every run is to get the same
-        yield core, simulation.snapshot()
+        yield starting_point(core, rams_of(request.param))
 
 
-def traces(loaded, scenario, secrets=SECRETS):
-    """The names of all that is stored and differs after `scenario(core, secret)`."""
-    core, start = loaded
-    simulation, ends = core.simulation, []
-    for secret in secrets:
-        simulation.restore(start)
-        scenario(core, secret)
-        stored = {name: state for name, state in simulation.state.items() if state.stored}
-        ends.append({n: [s.read(row) for row in range(s.depth)] for n, s in stored.items()})
-    return {name for name in ends[0] if ends[0][name] != ends[1][name]}
-
-
-def abort(core):
-    core.bus.write(registers.ABORT.address, 1)
-    assert core.finish() is Outcome.ABORTED
-
-
-def reset(core):
-    core.simulation.reset()
-    assert core.finish() is Outcome.NONE
+def traces(start, scenario, secrets=SECRETS):
+    return erasure.traces(start, scenario, secrets)
 
 
 def start_signing(core, secret):
@@ -82,7 +79,7 @@ def test_a_command_leaves_only_its_result_and_wipe_takes_that(loaded):
         assert core.run(Command.PUBLIC_KEY) is Outcome.BAD_SCALAR
 
     assert all(name.endswith("window cells") for name in traces(loaded, sign))
-    window = next(s for n, s in loaded[0].simulation.state.items() if n.endswith("window cells"))
+    window = block_signal(loaded[0].simulation, "window cells")
     rows = window.depth // len(Slot)
     secret_rows = (rows * slot + row for slot in (Slot.KEY, Slot.NONCE) for row in range(rows))
     assert not any(map(window.read, secret_rows))
@@ -134,7 +131,7 @@ def test_no_blind_outlives_its_command():
         core = OnRtl(simulation)
         core.entropy = False
         core.load(CURVE)
-        assert not traces((core, simulation.snapshot()), scenario)
+        assert not traces(starting_point(core, rams_of("hardened")), scenario)
 
 
 def test_abort_in_any_cycle_around_the_end_of_a_command(rtl):
@@ -151,11 +148,97 @@ def test_abort_in_any_cycle_around_the_end_of_a_command(rtl):
     assert rtl.product(9, CURVE.generator) == reference(CURVE, 9)
 
 
-def test_curve25519_leaves_nothing(rtl):
-    def scenario(core, secret):
-        numbers = {Slot.KEY: secret, Slot.NONCE: secret, Slot.NONCE_HIGH: secret, Slot.X: 9}
-        for command in (Command.X25519, Command.ED25519_POINT, Command.ED25519_SIGN, Command.WIPE):
-            assert core.run(command, numbers) is Outcome.SUCCESS
+def curve25519(core):
+    """Like the two below, it loads the core, and gives its commands and two sets of numbers."""
+    assert test_25519.load(core) is Outcome.SUCCESS
+    slots = (Slot.KEY, Slot.NONCE, Slot.NONCE_HIGH)
+    commands = (Command.X25519, Command.ED25519_POINT, Command.ED25519_SIGN)
+    return commands, [{Slot.X: 9, **dict.fromkeys(slots, secret)} for secret in WIDE_SECRETS]
 
-    load_25519(rtl)
-    assert not traces((rtl, rtl.simulation.snapshot()), scenario, (3**160, 5**109))
+
+def rsa(core):
+    n, _, crt = test_rsa.make_key(200)
+    assert test_rsa.load(core, n) is Outcome.SUCCESS
+    public = {Slot.X: 2, Slot.A: test_rsa.E}
+    return (Command.RSA_SIGN_CRT, Command.MODEXP), [
+        public | {Slot[name.upper()]: value for name, value in key.items()}
+        for key in (crt, test_rsa.swapped(crt))
+    ]
+
+
+def surface(core):
+    assert test_kummer.load(core) is Outcome.SUCCESS
+    point = test_kummer.GENERATOR
+    return (kummer.MULTIPLY,), [test_kummer.operands(core, k, point) for k in WIDE_SECRETS]
+
+
+@pytest.mark.parametrize(
+    ("preset", "prepare"),
+    having(Command.X25519, curve25519)
+    + having(Command.RSA_SIGN_CRT, rsa)
+    + having(kummer.MULTIPLY, surface),
+)
+def test_the_other_commands_leave_nothing(preset, prepare):
+    def run_all(core, numbers):
+        for command in commands:
+            assert core.run(command, numbers) is Outcome.SUCCESS
+            lengths.append(core.cost)
+        assert core.run(Command.WIPE) is Outcome.SUCCESS
+
+    def after_half_of_the_first(end):
+        def scenario(core, numbers):
+            core.start(commands[0], numbers)
+            core.bus.idle(lengths[0] // 2)
+            end(core)
+
+        return traces(start, scenario, secrets)
+
+    with closing(open_simulation(preset)) as simulation:
+        core, lengths = OnRtl(simulation), []
+        commands, secrets = prepare(core)
+        core.device.fill_pool()
+        core.entropy = False
+        start = starting_point(core, rams_of(preset))
+        assert not traces(start, run_all, secrets)
+        assert "multiplier1" in " ".join(after_half_of_the_first(lambda core: None))
+        assert not after_half_of_the_first(abort)
+        assert not after_half_of_the_first(reset)
+
+
+def test_every_preset_has_a_command_that_is_tested_here():
+    tested = (Command.SIGN, Command.X25519, Command.RSA_SIGN_CRT, kummer.MULTIPLY)
+    assert {case.values[0] for command in tested for case in having(command)} == set(PRESETS)
+
+
+class Forgetful(wiring.Component):
+    """It stores `word` in a RAM, and never erases it."""
+
+    def __init__(self, secrecy):
+        self.secrecy = secrecy
+        super().__init__({"word": wiring.In(8), "write": wiring.In(1), "seen": wiring.Out(8)})
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules.colours = ram = memory.Memory(shape=8, depth=4, init=[])
+        if self.secrecy is not None:
+            declare_ram(ram, self.secrecy)
+        write, read = ram.write_port(), ram.read_port(domain="comb")
+        m.d.comb += [write.en.eq(self.write), write.data.eq(self.word), self.seen.eq(read.data)]
+        return m
+
+
+def test_only_a_ram_that_is_declared_kept_may_keep_a_secret():
+    def found(rams):
+        start = starting_point(SimpleNamespace(simulation=simulation), rams)
+        return traces(start, lambda _, secret: simulation.step(word=secret, write=1), (1, 2))
+
+    def rams(secrecy):
+        return declared_rams(Hierarchy(Forgetful(secrecy)))
+
+    with closing(sim.simulate(lambda: Forgetful(None))) as simulation:
+        assert found(rams(Secrecy.ERASED)) == found(rams(Secrecy.PUBLIC)) == {"colours"}
+        assert not found(rams(Secrecy.KEPT))
+        with pytest.raises(ValueError, match="No secrecy is declared for the RAM colours"):
+            found(rams(None))
+        with pytest.raises(ValueError, match="not among the declared"):
+            found([])

@@ -18,7 +18,7 @@ from ecc_core.programs.kummer import commands
 from ecc_soc import GAUDRY_SCHOST
 from ecc_soc.audit.session import core_signal
 from ecc_soc.driver.simulated import open_simulation
-from tests.ecc_core.test_erasure import abort, reset, traces
+from tests.support.erasure import abort, rams_of, reset, starting_point, traces
 from tests.support.kummer import Surface
 from tests.support.raw import OnModel, OnRtl
 
@@ -156,7 +156,7 @@ def test_the_scalar_is_hidden_and_used_once_and_results_are_read_only(rtl):
 
 
 def test_no_secret_outlives_a_command_an_error_an_abort_or_a_reset(rtl):
-    loaded = rtl, rtl.simulation.snapshot()
+    loaded = starting_point(rtl, rams_of("kummer"))
 
     def differing(cycle, end, point=GENERATOR):
         def scenario(core, secret):

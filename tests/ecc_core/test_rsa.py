@@ -11,7 +11,7 @@ from ecc_core import PRESETS, Command, Configuration, Outcome, Slot
 from ecc_core.compiler import CompileError, Program
 from ecc_soc.audit.session import core_signal
 from ecc_soc.driver.simulated import open_simulation
-from tests.ecc_core.test_erasure import abort, reset, traces
+from tests.support.erasure import abort, rams_of, reset, starting_point, traces
 from tests.support.raw import OnModel, OnRtl
 
 E = 65537
@@ -219,7 +219,7 @@ def test_no_secret_outlives_a_signature_an_abort_or_a_reset(rtl):
     n, _, crt = make_key(200)
     load(rtl, n)
     rtl.entropy = False
-    loaded = rtl, rtl.simulation.snapshot()
+    loaded = starting_point(rtl, rams_of("rsa"))
 
     def start(core, secret):
         numbers = {name: value ^ secret for name, value in crt.items()} | {"x": 2 + secret}

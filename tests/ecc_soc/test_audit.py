@@ -1,10 +1,13 @@
 """The audits pass the real designs, and fail broken ones."""
 
 import random
+import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from amaranth import Signal
+from amaranth.lib.memory import Memory
 
 from ecc_core import PRESETS, Configuration, Slot, curves
 from ecc_core.isa import Op, decode, encode
@@ -14,9 +17,11 @@ from ecc_soc.audit.gateware import find_leaks
 from ecc_soc.audit.microcode import follow_secrets
 from ecc_soc.audit.session import Bench, compiled
 from ecc_soc.audit.workloads import OnCurve, OnRsaKey
-from fpmm import FPMM
+from fpmm import FPMM, Secrecy, declare_ram
 from tests.support.command import assert_bad_input, fpmm, fpmm_json
+from tests.support.erasure import rams_of
 
+SWEEP = pytest.mark.sweep
 TINY = Configuration(max_bits=16, multipliers=1, window_bits=2, fast_ecdsa=False)
 
 
@@ -79,6 +84,54 @@ def test_a_leak_planted_in_the_gateware():
     assert any("reaches irq" in leak for leak in leaks)
 
 
+def with_a_ram(secrecy, *, stores_operands=True, stalls=False, **declared):
+    """A core whose multiplier has one more RAM, under a name that gives nothing away."""
+
+    class Planted(FPMM):
+        def elaborate(self, platform):
+            m = super().elaborate(platform)
+            m.submodules.colours = ram = Memory(shape=8, depth=2, init=[])
+            if secrecy is not None:
+                declare_ram(ram, secrecy, **declared)
+            write, read = ram.write_port(), ram.read_port()
+            word = self.operands.payload.a if stores_operands else self.words
+            m.d.comb += [write.en.eq(1), write.data.eq(word)]
+            from_slot = Signal()  # the name of one of the audit's gates
+            m.d.comb += from_slot.eq(read.data == 99)
+            with m.If(from_slot):
+                m.d.comb += (self.operands.ready if stalls else self.product.payload.word).eq(0)
+            return m
+
+    def make(bits, cell):
+        return Planted(bits=bits - 2, backpressure=False, cell=cell)
+
+    return replace(TINY, multiplier=make)
+
+
+def test_the_audits_refuse_a_ram_with_no_declaration():
+    core, message = with_a_ram(None), r"multiplier1\.colours\. Write fpmm\.declare_ram"
+    with pytest.raises(ValueError, match=message):
+        find_leaks(Peripheral(core))
+    workload = SimpleNamespace(check=lambda configuration: None)
+    with pytest.raises(ValueError, match=message):
+        faults.audit_faults(core, workload, runs=1, seed=0, progress=print)
+
+
+@pytest.mark.parametrize("secrecy", [Secrecy.KEPT, pytest.param(Secrecy.ERASED, marks=SWEEP)])
+def test_a_ram_is_a_source_because_it_says_so(secrecy):
+    """Nothing flows into it from the core's other RAMs, as with a key store."""
+    leaks = find_leaks(Peripheral(with_a_ram(secrecy, stores_operands=False, stalls=True)))
+    assert any(re.search(r"sequencer\.stall, by \S+\.colours >", leak) for leak in leaks)
+
+
+@pytest.mark.parametrize(
+    ("secrecy", "bits"), [(Secrecy.PUBLIC, 0), (Secrecy.ERASED, 1)], ids=["whole", "top bit"]
+)
+def test_a_secret_that_reaches_what_is_declared_public(secrecy, bits):
+    (leak,) = find_leaks(Peripheral(with_a_ram(secrecy, public_top_bits=bits)))
+    assert re.match(r"a secret reaches what is declared public in \S+\.colours, by", leak)
+
+
 def test_a_secret_in_a_slot_that_the_bus_can_read(monkeypatch):
     monkeypatch.setattr(readback, "SECRET_SLOTS", [Slot.DIGEST])
     assert readback.find_readable_secrets(PRESETS["default"]) == ["a read of 0x3a00 shows a secret"]
@@ -124,7 +177,7 @@ def test_an_accepted_forgery_counts_as_wrong(core, workload, monkeypatch):
         succeeding = simulation.snapshot()
         bench.finish()
         monkeypatch.setattr(faults._Trial, "_flip", lambda *_: simulation.restore(succeeding))
-        assert list(faults._Trial(bench, forgery).run(2)) == ["wrong", "wrong"]
+        assert list(faults._Trial(bench, forgery, rams_of(core)).run(2)) == ["wrong", "wrong"]
 
 
 def test_only_hardened_hides_the_nonce_from_its_inversion(tmp_path):

@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...cells import Mac
 from ...pipeline import Taps, VariableDelay, one_of, register
+from ...secrecy import Secrecy, declare_ram
 from .chain import Chain
 from .geometry import Geometry
 
@@ -162,7 +163,9 @@ class Datapath(wiring.Component):
         longest = max(self._slacks) - 1
         if len(self._slacks - {0}) == 1:
             return Taps(m, merged, "waiting")[longest]
-        m.submodules.waiting = line = VariableDelay(width=len(merged), longest=longest)
+        m.submodules.waiting = line = declare_ram(
+            VariableDelay(width=len(merged), longest=longest), Secrecy.ERASED
+        )
         m.d.comb += [line.i.eq(merged), line.cycles.eq(self.slack - 1)]
         return line.o
 

@@ -9,6 +9,7 @@ from ...cells import Mac, Portable
 from ...cells.ram import Ram
 from ...interface import Multiplier, Timing
 from ...pipeline import Taps, distributed_ram, register
+from ...secrecy import Secrecy, declare_ram
 from ...words import count_words
 from ..admission import Admission, give_product
 from .datapath import Datapath
@@ -169,10 +170,13 @@ class FPMM(Multiplier):
                     data=payload[name],
                     read=read,
                     insist=self.cell.has_lut_ram,
+                    secrecy=Secrecy.ERASED,
                 )
                 m.d.comb += port.eq(register(m, word, f"{name}_word"))
             else:
-                m.submodules[f"{name}_ram"] = ram = block_ram(width=len(port), depth=1 << len(read))
+                m.submodules[f"{name}_ram"] = ram = declare_ram(
+                    block_ram(width=len(port), depth=1 << len(read)), Secrecy.ERASED
+                )
                 m.d.comb += [
                     ram.write_enable.eq(write),
                     ram.write_address.eq(address),
@@ -183,7 +187,13 @@ class FPMM(Multiplier):
         if self.contexts == 1:
             return Const(0, 0)
         return distributed_ram(
-            m, "context_ram", write=write, address=filling, data=payload.context, read=turns.buffer
+            m,
+            "context_ram",
+            write=write,
+            address=filling,
+            data=payload.context,
+            read=turns.buffer,
+            secrecy=Secrecy.PUBLIC,
         )
 
     def _take_modulus(
@@ -201,6 +211,7 @@ class FPMM(Multiplier):
                 data=new.word,
                 read=read,
                 insist=self.cell.has_lut_ram,
+                secrecy=Secrecy.ERASED,
             )
         )
         if self.contexts == 1:

@@ -6,6 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...cells import Mac
 from ...pipeline import Taps, VariableDelay, one_of, register
+from ...secrecy import Secrecy, declare_ram
 from .arithmetic import add, carry_save, digit_products
 from .rows import STEP
 from .schedule import Schedule
@@ -134,7 +135,9 @@ class Datapath(wiring.Component):
     ) -> Value:
         """S, two cycles later. At j = n it is the carry that the row before left over."""
         bits, time = self._schedule.word_bits, self._schedule.reduction_time
-        m.submodules.a_store = store = VariableDelay(width=bits, longest=self._longest_wait)
+        m.submodules.a_store = store = declare_ram(
+            VariableDelay(width=bits, longest=self._longest_wait), Secrecy.ERASED
+        )
         m.d.comb += [store.i.eq(self.a), store.cycles.eq(self.wait)]
         use_a = register(m, word[time - 1] & ~fresh[time - 1], "use_a")
         carry = register(m, top[time - 1] & ~fresh[time - 1] & self.carry, "old_carry")

@@ -6,6 +6,7 @@ from ...arguments import check_integer
 from ...cells import Mac, Portable
 from ...interface import Multiplier, Timing
 from ...pipeline import Taps, distributed_ram, register
+from ...secrecy import Secrecy
 from ...words import count_words
 from ..admission import Admission, give_product
 from .datapath import Datapath
@@ -136,6 +137,7 @@ class IDDMM(Multiplier):
                 data=self.operands.payload[name],
                 read=Cat(index, rows.buffer),
                 insist=self.cell.has_lut_ram,
+                secrecy=Secrecy.ERASED,
             )
             m.d.comb += port.eq(word)
 
@@ -150,6 +152,7 @@ class IDDMM(Multiplier):
             data=new.word,
             read=read,
             insist=self.cell.has_lut_ram,
+            secrecy=Secrecy.ERASED,
         )
         in_range = Taps(m, rows.step.word, "word")[time]
         m.d.comb += [

@@ -6,6 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...interface import result_layout
 from ...pipeline import VariableDelay, register
+from ...secrecy import Secrecy, declare_ram
 from .arithmetic import add
 
 
@@ -60,7 +61,11 @@ class FinalSubtraction(wiring.Component):
         with m.If(self.last):
             m.d.sync += subtract.eq(difference[bits] | self.carry)
 
-        m.submodules.both = both = VariableDelay(width=2 * bits + 1, longest=self._max_words)
+        m.submodules.both = both = declare_ram(
+            VariableDelay(width=2 * bits + 1, longest=self._max_words),
+            Secrecy.ERASED,
+            public_top_bits=1,  # the mark `last`
+        )
         decided = self.last & self.wanted
         m.d.sync += self.o.valid.eq(decided | self.o.valid & ~out.last)
         m.d.comb += [

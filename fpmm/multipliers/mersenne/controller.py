@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import memory
 
+from ...secrecy import Secrecy, declare_ram
+
 
 class Controller:
     """Gathers signals into a ROM with one word for each cycle of a product.
@@ -27,8 +29,8 @@ class Controller:
     def drive(self, m: Module, step: Value) -> None:
         """Adds the ROM, once every signal has been asked for."""
         word = Cat(self._signals)
-        m.submodules.controller = rom = memory.Memory(
-            shape=len(word), depth=len(self._words), init=self._words
+        m.submodules.controller = rom = declare_ram(
+            memory.Memory(shape=len(word), depth=len(self._words), init=self._words), Secrecy.PUBLIC
         )
         port = rom.read_port()
         m.d.comb += [port.addr.eq(step), word.eq(port.data)]

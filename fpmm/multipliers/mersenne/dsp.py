@@ -6,6 +6,7 @@ from amaranth.lib import memory
 from ...arguments import check_integer
 from ...cells import Mac, Portable
 from ...pipeline import one_of, register
+from ...secrecy import Secrecy, declare_ram
 from .base import Control
 from .controller import Controller
 from .folding import FoldingMultiplier
@@ -119,11 +120,14 @@ class MersenneDSP(FoldingMultiplier):
             return Const(0)
         name = "ram{}_{}".format(*ram)
         parts = [part for part, _ in stored]
-        m.submodules[name] = cells = memory.Memory(
-            shape=max(part.width for part in parts),
-            depth=max(part.address for part in parts) + 1,
-            init=[],
-            attrs={"ram_style": "block", "no_rw_check": "1"},
+        m.submodules[name] = cells = declare_ram(
+            memory.Memory(
+                shape=max(part.width for part in parts),
+                depth=max(part.address for part in parts) + 1,
+                init=[],
+                attrs={"ram_style": "block", "no_rw_check": "1"},
+            ),
+            Secrecy.ERASED,
         )
 
         def source(part: Part) -> tuple[bool, int]:

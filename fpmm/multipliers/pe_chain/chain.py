@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 from ...cells import Mac
 from ...cells.ram import Ram
 from ...pipeline import Taps
+from ...secrecy import Secrecy, declare_ram
 from .element import HOP, REDUCTION_TIME, SUM_TIME, Element
 
 RAM_LATENCY = 2
@@ -86,7 +87,9 @@ class Chain(wiring.Component):
                 (leaving, SUM_TIME),
             )
         )
-        m.submodules.t_ram = t_ram = self._ram(width=bits, depth=self._max_words + 2)
+        m.submodules.t_ram = t_ram = declare_ram(
+            self._ram(width=bits, depth=self._max_words + 2), Secrecy.ERASED
+        )
         m.d.sync += [
             t_ram.read_address.eq(Mux(reading, t_ram.read_address + 1, 0)),
             t_ram.write_address.eq(Mux(writing, t_ram.write_address + 1, 0)),

@@ -7,6 +7,7 @@ from ...cells import Mac, Portable
 from ...cells.ram import InferredRam, Ram
 from ...interface import Multiplier, Timing
 from ...pipeline import Taps, one_of, register
+from ...secrecy import Secrecy, declare_ram
 from ...words import count_words
 from ..inverse import NegatedInverse
 from .chain import RAM_LATENCY, WRITE_TO_READ, Chain
@@ -144,7 +145,9 @@ class PEChain(Multiplier):
         self, m: Module, name: str, *, write: Value, address: Value, data: Value, read: Value
     ) -> Value:
         """A block RAM that spans `address`. Returns the word at `read`, `RAM_LATENCY` later."""
-        m.submodules[name] = ram = self.ram(width=len(data), depth=1 << len(address))
+        m.submodules[name] = ram = declare_ram(
+            self.ram(width=len(data), depth=1 << len(address)), Secrecy.ERASED
+        )
         m.d.comb += [
             ram.write_enable.eq(write),
             ram.write_address.eq(address),
@@ -208,8 +211,10 @@ class PEChain(Multiplier):
         payload = Cat(word, first, last)
         if self.backpressure:
             depth = self.capacity * self.max_words
-            m.submodules.queue = queue = OverflowQueue(
-                width=len(payload), depth=depth, ram=self.ram
+            m.submodules.queue = queue = declare_ram(
+                OverflowQueue(width=len(payload), depth=depth, ram=self.ram),
+                Secrecy.ERASED,
+                public_top_bits=2,  # the marks `first` and `last`
             )
             m.d.comb += [queue.i.valid.eq(valid), queue.i.payload.eq(payload)]
             m.d.comb += queue.o.ready.eq(self.product.ready)

@@ -6,6 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...cells import Mac
 from ...pipeline import Taps, distributed_ram, one_of, register
+from ...secrecy import Secrecy
 from .lane import Lane
 from .quotient import Quotient
 from .shape import COLUMN, DIGIT, LANE, LOOP, OUTPUT_TIME, REDUCTION_TIME, SPILL, T_BITS, WORD
@@ -148,7 +149,9 @@ class Datapath(wiring.Component):
             head.eq(Mux(first[OUTPUT_TIME - 1], 0, head + 1)),
             tail.eq(Mux(first[REDUCTION_TIME - 2], 0, tail + 1)),
         ]
-        return distributed_ram(m, "t_ram", write=Const(1), address=head, data=t, read=tail)
+        return distributed_ram(
+            m, "t_ram", write=Const(1), address=head, data=t, read=tail, secrecy=Secrecy.ERASED
+        )
 
     def _resolve(self, m: Module, t: Value, first: Taps) -> None:
         carry = Signal(3, name="column_carry", reset_less=True)

@@ -6,6 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...interface import result_layout
 from ...pipeline import distributed_ram
+from ...secrecy import Secrecy
 from .shape import COLUMN, WORD, columns
 
 _WORD_PAIRS = WORD // 2
@@ -131,6 +132,7 @@ class Unpacker(wiring.Component):
             address=Cat(head, filling),
             data=self.column,
             read=Cat(tail, draining),
+            secrecy=Secrecy.ERASED,
         )
 
         earlier = Signal(WORD - 2, reset_less=True)

@@ -8,6 +8,7 @@ from ...arguments import check_integer
 from ...cells import Mac, Portable
 from ...interface import Multiplier, Timing
 from ...pipeline import Taps, distributed_ram, register
+from ...secrecy import Secrecy
 from ...words import count_words
 from ..inverse import NegatedInverse
 from .datapath import Datapath
@@ -155,6 +156,7 @@ class RectangularFPMM(Multiplier):
             address=Cat(packer.index, filling),
             data=self.operands.payload.a,
             read=Cat(rows.row, rows.buffer),
+            secrecy=Secrecy.ERASED,
         )
         b = distributed_ram(
             m,
@@ -163,6 +165,7 @@ class RectangularFPMM(Multiplier):
             address=Cat(packer.address, b_buffer),
             data=packer.column,
             read=Cat(column, rows.buffer),
+            secrecy=Secrecy.ERASED,
         )
         p = distributed_ram(
             m,
@@ -171,6 +174,7 @@ class RectangularFPMM(Multiplier):
             address=packer.address,
             data=packer.column,
             read=Taps(m, column, "column", reset=True)[REDUCTION_TIME],
+            secrecy=Secrecy.ERASED,
         )
         m.d.comb += [datapath.a.eq(a), datapath.b.eq(b), datapath.p.eq(p)]
 

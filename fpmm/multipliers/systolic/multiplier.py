@@ -8,6 +8,7 @@ from ...arguments import check_integer
 from ...cells import SB_MAC16, Mac, Portable
 from ...interface import Multiplier, Timing
 from ...pipeline import distributed_ram
+from ...secrecy import Secrecy
 from ...words import count_words
 from ..inverse import NegatedInverse
 from .cells import hold
@@ -112,7 +113,15 @@ class Systolic(Multiplier):
         """a goes to the first α, which passes it on. Each α keeps its own columns of b."""
         payload, row = self.operands.payload, grid.step[: len(index)]
         m.d.comb += grid.a.eq(
-            distributed_ram(m, "a_ram", write=write, address=index, data=payload.a, read=row)
+            distributed_ram(
+                m,
+                "a_ram",
+                write=write,
+                address=index,
+                data=payload.a,
+                read=row,
+                secrecy=Secrecy.ERASED,
+            )
         )
         for number, columns in enumerate(alpha_schedule(self.max_words)):
             word = _bank(
@@ -174,4 +183,6 @@ def _bank(
         index.matches(*(column for column, slot in columns.items() if slot >> bit & 1))
         for bit in range(len(phase))
     )
-    return distributed_ram(m, name, write=write, address=address, data=data, read=phase)
+    return distributed_ram(
+        m, name, write=write, address=address, data=data, read=phase, secrecy=Secrecy.ERASED
+    )

@@ -1,16 +1,17 @@
-"""Flips one stored bit in the course of a signature or a verification, and sees what comes out."""
+"""The fault audit: flips one stored bit during a signature or a verification, many times over."""
 
 import random
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ecc_core import Configuration, Outcome
+from fpmm.secrecy import DeclaredRam, Secrecy
 from fpmm.sim.compiled import State
 
 from .. import registers
 from ..driver.bus import DeviceError
 from .session import Bench, Call, compiled
+from .storage import peripheral_rams, stored_state
 from .workloads import Workload
 
 KINDS = ("harmless", "detected", "hung", "wrong")
@@ -18,7 +19,6 @@ KINDS = ("harmless", "detected", "hung", "wrong")
 _RUNS_PER_INPUT = 50
 _FADE_CYCLES = 400  # a flip that has left no trace by then never will
 _POLL_CYCLES = 1000
-_ROM = re.compile(r"\brom ")
 
 Answer = tuple[int, ...] | None
 """The outcome and, on success, the results. None if the core hung."""
@@ -32,15 +32,16 @@ def audit_faults(
     seed: int,
     progress: Callable[[int], None],
 ) -> dict[str, dict[str, int]]:
-    """`runs` signatures, and as many verifications of a forgery."""
+    """Counts how `runs` disturbed signatures end, and as many verifications of a forgery."""
     workload.check(configuration)
+    rams = peripheral_rams(configuration)
     counts = {"sign": Counter(), "verify": Counter()}
     with compiled(configuration) as simulation:
         bench = Bench(simulation, workload.bits, random.Random(seed))
         workload.load(bench)
         for first in range(0, runs, _RUNS_PER_INPUT):
             for name, call in zip(counts, workload.signature_and_forgery(bench), strict=True):
-                for kind in _Trial(bench, call).run(min(_RUNS_PER_INPUT, runs - first)):
+                for kind in _Trial(bench, call, rams).run(min(_RUNS_PER_INPUT, runs - first)):
                     counts[name][kind] += 1
                     progress(sum(count.total() for count in counts.values()))
     return {name: {kind: count[kind] for kind in KINDS} for name, count in counts.items()}
@@ -49,13 +50,18 @@ def audit_faults(
 class _Trial:
     """One call, disturbed in many ways. It leaves the core as if the call had run undisturbed."""
 
-    def __init__(self, bench: Bench, call: Call) -> None:
+    def __init__(self, bench: Bench, call: Call, rams: Iterable[DeclaredRam]) -> None:
         self._bench = bench
         self._call = call
         self._rng = bench.rng
-        stored = [s for n, s in bench.simulation.state.items() if s.stored and not _ROM.search(n)]
-        self._flip_flops = [state for state in stored if state.depth == 1]
-        self._rams = [state for state in stored if state.depth > 1]
+        state, stored = bench.simulation.state, stored_state(bench.simulation, rams)
+        self._flip_flops = [state[name] for name, ram in stored.items() if ram is None]
+        # A public ROM is microcode, and a change to that is outside the threat model.
+        self._rams = [
+            state[name]
+            for name, ram in stored.items()
+            if ram and (ram.writable or ram.secrecy is not Secrecy.PUBLIC)
+        ]
 
     def run(self, runs: int) -> Iterator[str]:
         simulation = self._bench.simulation

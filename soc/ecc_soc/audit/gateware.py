@@ -1,47 +1,87 @@
-"""Follows secrets through the netlist, bit by bit, whatever the values on it.
+"""The timing audit's search of the netlist, which follows secrets bit by bit, for any values.
 
-Every RAM that can hold a secret is a source. The search stops at two gates. One lets a condition
-steer a branch, and `microcode` shows that only public ones and stated errors get there. The other
-lets the operand window reach the bus, and `readback` tries it with every address.
+Every RAM that is not declared public is a source. The search stops at two gates. One lets a
+condition steer a branch, and `microcode` shows that only public ones and stated errors get there.
+The other lets the operand window reach the bus, and `readback` tries it with every address.
 
-In a hardened core it also stops at the comparison of the two lanes. They are the same circuit on
+In a hardened core it also stops at the comparison of the two blocks. They are the same circuit on
 the same inputs, so whatever the secret, they differ only after a fault.
 """
 
 import json
-import re
 import tempfile
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from ecc_core.gateware import Core
 from fpmm.flow.tools import yosys
-from fpmm.rtl import Design, to_rtlil
+from fpmm.rtl import Design, Hierarchy
+from fpmm.secrecy import declared_rams
 
-_SOURCES = re.compile(r"registers\.bank\d|\bwindow\.|\bpool\.")
-_GATES = re.compile(r"(^|\.)(sequencer\.taken|from_slot)$|^block\.fault$")
-_CONTROL = re.compile(r"(^|\.)core\.(sequencer\.(read_address|stall|issue)|public_test)$")
+from ..gateware.block import RegisterBlock
+from ..gateware.lockstep import Lockstep
+
+# Signals go by the class that owns them, so that no other can pass for one by its name.
+_GATES = {Core: ["sequencer.taken"], RegisterBlock: ["from_slot"], Lockstep: ["fault"]}
+_CONTROL = {Core: ["sequencer.read_address", "sequencer.stall", "sequencer.issue", "public_test"]}
 _BITWISE = ("$not", "$pos", "$and", "$or", "$xor", "$xnor", "$mux", "$pmux", "$dff")
 
 Edge = tuple[Hashable, Hashable]
 
 
 def find_leaks(design: Design) -> list[str]:
-    """The output ports, and the sequencer's signals, that a secret can reach, and by what way."""
-    module = _netlist(design)
-    nets = {name: net["bits"] for name, net in module["netnames"].items() if name[0] != "$"}
-    gates = {bit for name, bits in nets.items() if _GATES.search(name) for bit in bits}
-    watched = [name for name in nets if _CONTROL.search(name)]
-    fanout: dict[Hashable, list[Hashable]] = defaultdict(list)
-    for name, cell in module["cells"].items():
-        for source, target in _edges(name, cell):
-            if target not in gates:
-                fanout[source].append(target)
-    sources = [node for node in fanout if isinstance(node, tuple) and _SOURCES.search(node[0])]
-    if not (sources and gates and len(watched) >= 4):
-        raise ValueError("The design lacks the RAMs and signals that the audit looks for")
+    """The output ports, control signals and public RAMs that a secret can reach, and by what way.
 
+    Raises `ValueError` if a RAM has no declaration.
+    """
+    hierarchy = Hierarchy(design)
+    rams = {".".join(ram.path): ram for ram in declared_rams(hierarchy)}
+    module = _netlist(hierarchy)
+    nets = {name: net["bits"] for name, net in module["netnames"].items() if name[0] != "$"}
+    gates = {bit for name in _signals(hierarchy, _GATES, nets) for bit in nets[name]}
+    outputs = [name for name, port in module["ports"].items() if port["direction"] == "output"]
+    watched = {name: nets[name] for name in [*_signals(hierarchy, _CONTROL, nets), *outputs]}
+    sources = []
+    for name, memory in module.get("memories", {}).items():
+        columns = [(name, n) for n in range(memory["width"])]
+        sources += columns[: rams[name].secret_bits]
+        watched[f"what is declared public in {name}"] = columns[rams[name].secret_bits :]
+    if not (sources and hierarchy.paths_of(Core)):
+        raise ValueError("The design lacks the core and the secret RAMs that the audit looks for")
+
+    edges = (edge for name, cell in module["cells"].items() for edge in _edges(name, cell))
+    came_from = _search(sources, (edge for edge in edges if edge[1] not in gates))
+    names: dict[Any, str] = {bit: name for name, bits in sorted(nets.items()) for bit in bits}
+    names |= {column: column[0] for column in sources}
+    leaks = []
+    for name, nodes in watched.items():
+        if node := next((node for node in nodes if node in came_from), None):
+            way = []
+            while node := came_from[node]:
+                way += [names[node]] if node in names else []
+            leaks.append(f"a secret reaches {name}, by {' > '.join(dict.fromkeys(way[::-1]))}")
+    return leaks
+
+
+def _signals(
+    hierarchy: Hierarchy, table: Mapping[Any, list[str]], nets: Mapping[str, object]
+) -> Iterator[str]:
+    """The full names of the signals in `table`, in each component that the design has."""
+    for kind, names in table.items():
+        for path in hierarchy.paths_of(kind):
+            for name in (".".join((*path, name)) for name in names):
+                if name not in nets:
+                    raise ValueError(f"The design lacks {name}, which the audit looks for")
+                yield name
+
+
+def _search(sources: Iterable[Hashable], edges: Iterable[Edge]) -> dict[Any, Any]:
+    """Each node that `sources` reach, with the one before it on a shortest way."""
+    fanout: dict[Hashable, list[Hashable]] = defaultdict(list)
+    for source, target in edges:
+        fanout[source].append(target)
     came_from: dict[Any, Any] = dict.fromkeys(sources)
     pending = deque(came_from)
     while pending:
@@ -50,23 +90,13 @@ def find_leaks(design: Design) -> list[str]:
             if target not in came_from:
                 came_from[target] = node
                 pending.append(target)
-
-    names = {bit: name for name, bits in sorted(nets.items()) for bit in bits}
-    watched += [name for name, port in module["ports"].items() if port["direction"] == "output"]
-    leaks = []
-    for name in watched:
-        if node := next((bit for bit in nets[name] if bit in came_from), None):
-            way = []
-            while node := came_from[node]:
-                way += [names[node]] if node in names else []
-            leaks.append(f"a secret reaches {name}, by {' > '.join(dict.fromkeys(way[::-1]))}")
-    return leaks
+    return came_from
 
 
-def _netlist(design: Design) -> dict[str, Any]:
+def _netlist(hierarchy: Hierarchy) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         directory = Path(scratch)
-        (directory / "top.il").write_text(to_rtlil(design))
+        (directory / "top.il").write_text(hierarchy.rtlil())
         script = "read_rtlil top.il; hierarchy -top top; proc; flatten; opt_clean"
         yosys([script, "write_json top.json"], directory)
         return json.loads((directory / "top.json").read_text())["modules"]["top"]
@@ -79,7 +109,8 @@ def _edges(name: str, cell: dict[str, Any]) -> Iterator[Edge]:
     inputs = {p: bits for p, bits in ports.items() if cell["port_directions"][p] == "input"}
     outputs: list[Hashable] = [bit for p, bits in ports.items() if p not in inputs for bit in bits]
     if "MEMID" in cell["parameters"]:
-        columns = [(cell["parameters"]["MEMID"], n) for n in range(len(ports["DATA"]))]
+        ram = cell["parameters"]["MEMID"].removeprefix("\\")
+        columns = [(ram, n) for n in range(len(ports["DATA"]))]
         if "DATA" in inputs:
             outputs = [*columns]
             yield from zip(inputs.pop("DATA"), outputs, strict=True)

@@ -12,6 +12,7 @@ from ecc_core import Configuration, Slot
 from ecc_core.gateware import Core
 from fpmm.cells import PORTABLE, Family
 from fpmm.pipeline import Taps, register
+from fpmm.secrecy import Secrecy, declare_ram
 
 from .. import registers
 from ..registers import REGISTERS, SLOT_BYTES, WINDOW_BASE, WORD_BYTES
@@ -148,8 +149,9 @@ class RegisterBlock(wiring.Component):
         allowed = read_register[1] | write_register[1] | read_slot[1] | write_slot[1]
         refused = Taps(m, pace.accepted[1] & ~allowed, "refused", reset=True)
 
-        m.submodules.window = ram = self._family.ram(
-            width=WORD_BITS, depth=core.window_signature.depth, lanes=WORD_BYTES
+        m.submodules.window = ram = declare_ram(
+            self._family.ram(width=WORD_BITS, depth=core.window_signature.depth, lanes=WORD_BYTES),
+            Secrecy.ERASED,
         )
         slot_bits = slice(slot_shift, exact_log2(WINDOW_BASE // WORD_BYTES))
         place = Cat(address[1][:index_bits], address[1][slot_bits])

@@ -1,0 +1,42 @@
+"""Compares all that a core stores after two runs that differ only in their secrets."""
+
+from functools import cache
+
+from ecc_core import PRESETS, Outcome
+from ecc_soc import registers
+from ecc_soc.audit.storage import peripheral_rams, stored_state
+from fpmm import Secrecy
+
+
+@cache
+def rams_of(preset):
+    return peripheral_rams(PRESETS[preset])
+
+
+def starting_point(core, rams):
+    """What `traces` needs: the core, its state now, and what in it must not keep a secret."""
+    stored = stored_state(core.simulation, rams)
+    watched = [name for name, ram in stored.items() if not ram or ram.secrecy is not Secrecy.KEPT]
+    return core, core.simulation.snapshot(), watched
+
+
+def traces(start, scenario, secrets):
+    """The names of all that is stored and differs after `scenario(core, secret)`."""
+    core, snapshot, watched = start
+    simulation, ends = core.simulation, []
+    for secret in secrets:
+        simulation.restore(snapshot)
+        scenario(core, secret)
+        stored = (name for name, state in simulation.state.items() if state.stored)
+        ends.append(dict(zip(stored, simulation.snapshot(), strict=True)))
+    return {name for name in watched if ends[0][name] != ends[1][name]}
+
+
+def abort(core):
+    core.bus.write(registers.ABORT.address, 1)
+    assert core.finish() is Outcome.ABORTED
+
+
+def reset(core):
+    core.simulation.reset()
+    assert core.finish() is Outcome.NONE
