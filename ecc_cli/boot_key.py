@@ -5,7 +5,7 @@ from pathlib import Path
 
 import ecc_soc
 from ecc_soc.riscv import BootKey
-from ecc_soc.rom.key import DIGEST_BYTES
+from ecc_soc.riscv.key import DIGEST_BYTES
 
 from . import options
 from .files.keys import read_key

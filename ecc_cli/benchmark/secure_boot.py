@@ -8,7 +8,7 @@ from pathlib import Path
 import ecc_soc
 from ecc_core.curves import P256
 from ecc_soc.riscv import BootKey, boot, compile_program
-from ecc_soc.rom.toolchain import boot_code, driver_sizes
+from ecc_soc.riscv.toolchain import boot_code, driver_sizes
 from fpmm.flow import ToolError
 
 FIRMWARE = Path(__file__).with_name("firmware")

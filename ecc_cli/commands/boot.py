@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ecc_soc import riscv
 from ecc_soc.riscv.board import boot_board
+from ecc_soc.riscv.layout import MAX_IMAGE_BYTES
 from ecc_soc.riscv.simulated import DEFAULT_MAX_CYCLES
-from ecc_soc.rom.layout import MAX_IMAGE_BYTES
 
 from .. import boot_key
 from ..files.disk import read_bytes

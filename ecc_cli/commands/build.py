@@ -20,8 +20,8 @@ from ecc_boards.toolchain import TimingError
 from ecc_boards.top import Top
 from ecc_core import PRESETS
 from ecc_soc.gateware.bridge import BridgedPeripheral
-from ecc_soc.gateware.system import System
 from ecc_soc.riscv import BootKey
+from ecc_soc.riscv.system import System
 from fpmm.flow import ToolError, tools
 
 from .. import boot_key

@@ -180,6 +180,19 @@ def test_written_data_never_comes_back(line):
         assert data(address=2, sequence=3) == 0
 
 
+def test_the_bridge_keeps_no_bit_of_a_written_word(line):
+    simulation, ends = line.simulation, []
+    ask(line, frames.encode({"open": 1}))
+    start = simulation.snapshot()
+    for secret in (SECRET, ~SECRET % 2**32, 0):
+        simulation.restore(start)
+        assert frames.decode(ask(line, frames.encode({"write": 1, "data": secret, "sequence": 1})))
+        stored = {n: s for n, s in simulation.state.items() if s.stored and s.depth == 1}
+        ends.append({name: state.read() for name, state in stored.items() if "bridge" in name})
+    assert any("uart" in name for name in ends[0])
+    assert ends[0] == ends[1] == ends[2]
+
+
 def test_a_core_that_stays_busy_is_given_up(bus, monkeypatch):
     times = iter([0, 1, 2**32 / bus.clock_hz + 1])
     monkeypatch.setattr(serial_bus.time, "monotonic", partial(next, times, 0))

@@ -1,3 +1,5 @@
 from typing import Any
 
 AsyncSerial: Any
+AsyncSerialRX: Any
+AsyncSerialTX: Any

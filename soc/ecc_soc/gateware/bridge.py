@@ -1,4 +1,4 @@
-"""Wishbone over a UART."""
+"""The serial bridge, by which a host reaches the peripheral over a UART."""
 
 from typing import Any
 
@@ -13,20 +13,28 @@ from fpmm.pipeline import register
 
 from .. import frames
 from .peripheral import Peripheral
-from .serial_line import MIN_DIVISOR, Receiver, Transmitter
+from .serial_line import Receiver, Transmitter, baud_divisor
 from .soc_library import wishbone
 
 _FRAME_BITS = frames.FRAME_BYTES * frames.BITS_PER_BYTE
-_BAUD_TOLERANCE = 0.02
 
 
 class Bridge(wiring.Component):
-    """A bus master that makes one access for each intact request, and replies to it.
+    """A Wishbone master that makes one access for each intact frame on a serial line, and replies.
 
     A write with the last request's sequence number is answered but not made again. After a
     reset nothing is accessed until a request opens the bridge, so the host cannot miss one.
     One shift register holds the request and then the reply, whose data is always replaced:
     nothing that was written can come back.
+
+    Members
+    -------
+    rx : In
+        The line from the host. It need not be synchronous.
+    tx : Out
+        The line to the host.
+    bus : Out(wishbone.Signature)
+        To the peripheral.
     """
 
     rx: Signal
@@ -34,9 +42,7 @@ class Bridge(wiring.Component):
     bus: Any
 
     def __init__(self, *, clock_hz: float) -> None:
-        self._divisor = divisor = round(clock_hz / frames.BAUD)
-        if divisor < MIN_DIVISOR or abs(clock_hz / divisor / frames.BAUD - 1) > _BAUD_TOLERANCE:
-            raise ValueError(f"Clock must divide into {frames.BAUD} baud, not {clock_hz!r} Hz")
+        self._divisor = baud_divisor(clock_hz, frames.BAUD)
         self._greeting = {"version": frames.VERSION, "clock_khz": int(clock_hz // 1000)}
         address_bits = frames.LAYOUT["address"].width
         bus = wishbone.Signature(addr_width=address_bits, data_width=32, granularity=8)
@@ -132,7 +138,15 @@ class Bridge(wiring.Component):
 
 
 class BridgedPeripheral(wiring.Component):
-    """A `Peripheral` behind a `Bridge`: all of a board but its clock and its reset."""
+    """A `Peripheral` behind a `Bridge`: all of a board but its clock and its reset.
+
+    Members
+    -------
+    rx : In
+        The line from the host. It need not be synchronous.
+    tx : Out
+        The line to the host.
+    """
 
     rx: Signal
     tx: Signal

@@ -1,29 +1,52 @@
-"""A UART (8N1) for the bridge's frames. It hands over single bits, so it holds no byte."""
+"""The bridge's ends of the serial line: amaranth-stdio's UART (8N1), with frames taken bit by bit.
 
-from amaranth import Cat, Module, Mux, Signal, Value
+Bit 0 of a byte marks a frame's first, and the other seven carry the frame.
+"""
+
+from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import wiring
+from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
-from amaranth.utils import ceil_log2
 
-from fpmm.pipeline import register
+from ..frames import BITS_PER_BYTE
+from .soc_library import AsyncSerialRX, AsyncSerialTX
 
 MIN_DIVISOR = 8
-_START, _MARK, _DATA, _STOP = 0, 1, slice(2, 9), 9
+_BAUD_TOLERANCE = 0.02
+_BIT_CYCLES = 4  # between two bits of a frame, for the bridge's pipeline
 
 
-def _ticks(m: Module, divisor: int, *, hold: Value | None = None) -> Value:
-    """High every `divisor` cycles, and first about half that long after `hold` falls."""
-    timer = Signal(ceil_log2(divisor) + 1)
-    tick = timer[-1]  # the borrow, so that no comparison is needed
-    m.d.sync += timer.eq(Mux(tick, divisor - 2, timer - 1))
-    if hold is not None:
-        with m.If(hold):
-            m.d.sync += timer.eq(divisor // 2 - 2)
-    return tick
+def baud_divisor(clock_hz: float, baud: int) -> int:
+    """The clock cycles in a bit on the line. Raises `ValueError` if no count is near enough."""
+    divisor = round(clock_hz / baud)
+    if divisor < MIN_DIVISOR or abs(clock_hz / divisor / baud - 1) > _BAUD_TOLERANCE:
+        raise ValueError(f"The clock must divide down to {baud} baud, not {clock_hz!r} Hz")
+    return divisor
+
+
+def _without_glitches(m: Module, level: Value, divisor: int) -> Signal:
+    """`level`, less any pulse under an eighth of a bit. The UART would take one for a start bit."""
+    steady, run = Signal(init=1), Signal(divisor.bit_length() - 2)
+    m.d.sync += run.eq(Mux((level == steady) | run[-1], 0, run + 1))
+    with m.If(run[-1]):
+        m.d.sync += steady.eq(level)
+    return steady
 
 
 class Receiver(wiring.Component):
-    """`mark` pulses when a frame's first byte begins, and `valid` for each data `bit`."""
+    """Receives bytes, and hands over their bits one at a time. It keeps none that it has given.
+
+    Members
+    -------
+    rx : In
+        The line. It need not be synchronous.
+    mark : Out
+        A pulse before the bits of a frame's first byte.
+    valid : Out
+        A pulse for each bit of a frame.
+    bit : Out
+        That bit.
+    """
 
     rx: Signal
     mark: Signal
@@ -36,27 +59,39 @@ class Receiver(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        low = register(m, register(m, ~self.rx, "unsettled"), "low")
-        idle = Signal(init=1)
-        place = Signal(_STOP + 1)  # one-hot
-        tick = _ticks(m, self._divisor, hold=idle)
+        uart, settled = AsyncSerialRX(divisor=self._divisor), Signal(init=1)
+        m.submodules.settle = FFSynchronizer(self.rx, settled, init=1)
+        m.submodules.uart = ResetInserter(uart.rdy)(uart)  # or a byte of a key would stay in it
+        m.d.comb += [uart.i.eq(_without_glitches(m, settled, self._divisor)), uart.ack.eq(1)]
+
+        left = Signal(BITS_PER_BYTE + 1)  # the bits to hand over, below a one
+        phase = Signal(range(_BIT_CYCLES))
         m.d.sync += [
-            self.mark.eq(tick & place[_MARK] & ~low),
-            self.valid.eq(tick & place[_DATA].any()),
-            self.bit.eq(~low),
+            phase.eq(phase + 1),
+            self.mark.eq(uart.rdy & uart.data[0]),
+            self.valid.eq(phase.all() & left[1:].any()),
         ]
-        with m.If(idle):
-            m.d.sync += [idle.eq(~low), place.eq(1 << _START)]
-        with m.Elif(tick):
-            glitch = place[_START] & ~low
-            m.d.sync += [idle.eq(glitch | place[_STOP]), place.eq(place << 1)]
+        m.d.comb += self.bit.eq(left[0])
+        with m.If(self.valid):
+            m.d.sync += left.eq(left[1:])
+        with m.If(uart.rdy):
+            m.d.sync += [left.eq(Cat(uart.data[1:], 1)), phase.eq(0)]
         return m
 
 
 class Transmitter(wiring.Component):
-    """Sends one frame for as long as `sending` is high, which must be a whole number of bytes.
+    """Takes the bits of a frame one at a time, and sends them as bytes.
 
-    After `taken` pulses, `bit` and `sending` have `MIN_DIVISOR` − 1 cycles to change.
+    Members
+    -------
+    tx : Out
+        The line.
+    sending : In
+        High for one frame, which must fill a whole number of bytes.
+    bit : In
+        The frame's next bit.
+    taken : Out
+        A pulse that takes `bit`. Three cycles later, `bit` and `sending` must have followed.
     """
 
     tx: Signal
@@ -70,17 +105,18 @@ class Transmitter(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        place = Signal(_STOP + 1, init=1 << _START)  # one-hot
-        first = Signal(init=1)
-        tick = _ticks(m, self._divisor)
-        in_data = register(m, place[_DATA].any(), "in_data")
-        resting = register(m, place[_START] & ~self.sending, "resting")
-        level = resting | place[_MARK] & first | in_data & self.bit | place[_STOP]
-        m.d.sync += self.taken.eq(tick & in_data)
-        with m.If(tick):
-            m.d.sync += self.tx.eq(level)
-            with m.If(~resting):
-                m.d.sync += place.eq(Cat(place[-1], place))
-        with m.If(~self.sending | in_data):
-            m.d.sync += first.eq(~self.sending)
+        m.submodules.uart = uart = AsyncSerialTX(divisor=self._divisor)
+        gathered = Signal(BITS_PER_BYTE + 1, init=1 << BITS_PER_BYTE)  # the bits, above a one
+        full, first, phase = gathered[0], Signal(init=1), Signal(range(_BIT_CYCLES))
+        m.d.comb += [uart.data.eq(Cat(first, gathered[1:])), uart.ack.eq(full), self.tx.eq(uart.o)]
+        m.d.sync += [
+            phase.eq(Mux(self.sending, phase + 1, 0)),
+            self.taken.eq(self.sending & phase.all() & ~full),
+        ]
+        with m.If(self.taken):
+            m.d.sync += gathered.eq(Cat(gathered[1:], self.bit))
+        with m.If(full & uart.rdy):
+            m.d.sync += [gathered.eq(gathered.init), first.eq(0)]
+        with m.If(~self.sending & ~full):
+            m.d.sync += first.eq(1)
         return m

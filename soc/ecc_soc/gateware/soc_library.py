@@ -3,6 +3,14 @@
 from amaranth_soc import csr, wishbone
 from amaranth_soc.memory import MemoryMap
 from amaranth_soc.wishbone.sram import WishboneSRAM
-from amaranth_stdio.serial import AsyncSerial
+from amaranth_stdio.serial import AsyncSerial, AsyncSerialRX, AsyncSerialTX
 
-__all__ = ["AsyncSerial", "MemoryMap", "WishboneSRAM", "csr", "wishbone"]
+__all__ = [
+    "AsyncSerial",
+    "AsyncSerialRX",
+    "AsyncSerialTX",
+    "MemoryMap",
+    "WishboneSRAM",
+    "csr",
+    "wishbone",
+]

@@ -1,8 +1,25 @@
-"""Secure boot on a RISC-V system: the gateware, its programs, and its simulation."""
+"""Secure boot on a RISC-V system: its gateware, its ROM, its compiler and its simulation."""
 
-from ..gateware.system import System
-from ..rom.key import BootKey, frame
-from ..rom.toolchain import compile_program
-from .simulated import Boot, boot
+from typing import TYPE_CHECKING
+
+from fpmm.lazy import on_first_use
+
+if TYPE_CHECKING:
+    from .key import BootKey, frame
+    from .simulated import Boot, boot
+    from .system import System
+    from .toolchain import compile_program
+else:
+    __getattr__ = on_first_use(
+        __name__,
+        {
+            "BootKey": ".key",
+            "frame": ".key",
+            "Boot": ".simulated",
+            "boot": ".simulated",
+            "System": ".system",
+            "compile_program": ".toolchain",
+        },
+    )
 
 __all__ = ["Boot", "BootKey", "System", "boot", "compile_program", "frame"]

@@ -7,8 +7,8 @@ import serial
 
 from ..driver.bus import DeviceError
 from ..driver.serial_bus import cannot_open
-from ..rom import layout
-from ..rom.key import frame
+from . import layout
+from .key import frame
 
 _VERDICTS = {b"boot: verified\n": True, b"boot: refused: ": False}
 _VERDICT_SECONDS = 30
@@ -23,8 +23,9 @@ def boot_board(
     *,
     show: Callable[[bytes], object] = lambda output: None,
 ) -> tuple[bool, bytes]:
-    """Whether its ROM says that it booted, and what it writes until it falls silent.
+    """Sends a signed image to the board on `port`.
 
+    Returns whether its ROM says that it booted, and what it writes until it falls silent.
     The board must have been reset since its last image.
     """
     sent, output, booted = frame(image, signature), b"", None

@@ -1,4 +1,4 @@
-"""Boots an image on the system's RTL, through its UART."""
+"""The simulation of the RISC-V system, which boots an image through its UART."""
 
 import sys
 import tempfile
@@ -23,10 +23,11 @@ from fpmm.sim.choose import source_digest
 from fpmm.sim.compiled import CompiledSimulation
 
 from ..gateware import cpu
+from ..gateware.serial_line import MIN_DIVISOR
 from ..gateware.soc_library import AsyncSerial
-from ..gateware.system import MIN_DIVISOR, System
-from ..rom import layout
-from ..rom.key import BootKey, frame
+from . import layout
+from .key import BootKey, frame
+from .system import System
 
 DEFAULT_MAX_CYCLES = 50_000_000
 _BYTE_CYCLES = 10 * MIN_DIVISOR
@@ -36,7 +37,7 @@ _STRIDE = _BYTE_CYCLES * _QUEUED_BYTES // 4  # too few cycles to fill or empty a
 
 @dataclass(frozen=True)
 class Boot:
-    """How a run went. Cycles count from the reset, so they include the image's arrival."""
+    """The result of a simulated boot. Cycles count from the reset, before the image arrives."""
 
     booted: bool
     ended: Literal["ebreak", "fault", "refused", "max-cycles"]
@@ -190,6 +191,9 @@ def boot(
     max_cycles: int = DEFAULT_MAX_CYCLES,
     show: Callable[[bytes], object] = lambda output: None,
 ) -> Boot:
-    """Runs until the CPU halts, or for `max_cycles`. `show` gets the UART's output as it comes."""
+    """Simulates the boot of a signed image, until the CPU halts or for `max_cycles`.
+
+    `show` gets the UART's output as it comes.
+    """
     sent = frame(image, signature)
     return simulate_frame(key, sent, core=core, max_cycles=max_cycles, show=show)

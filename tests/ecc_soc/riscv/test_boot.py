@@ -14,9 +14,8 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, utils, x25519
 
 from ecc_core.curves import P256
 from ecc_soc import riscv
-from ecc_soc.riscv import board
+from ecc_soc.riscv import board, layout, toolchain
 from ecc_soc.riscv.simulated import simulate_frame
-from ecc_soc.rom import layout, toolchain
 from tests.support.command import ROOT, assert_bad_input, fpmm
 from tests.support.curves import reference
 

@@ -9,8 +9,7 @@ import subprocess
 import pytest
 
 from ecc_core.curves import P256
-from ecc_soc.riscv import compile_program
-from ecc_soc.rom import toolchain
+from ecc_soc.riscv import compile_program, toolchain
 from fpmm.flow import ToolError
 from tests.support.c_driver import STRICT, needs_cc
 from tests.support.command import ROOT

@@ -1,7 +1,7 @@
 /* The boot ROM: takes an image from the UART, verifies it on the coprocessor, and runs it or halts.
  *
  * The image is signed whole, and is run from the RAM in which it was hashed. Nothing else that
- * arrives is trusted. ecc_soc/rom/key.py makes the key's record and the frame.
+ * arrives is trusted. ecc_soc/riscv/key.py makes the key's record and the frame.
  */
 #include "ecc.h"
 #include "sha2.h"

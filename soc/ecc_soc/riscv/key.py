@@ -26,6 +26,7 @@ class BootKey:
 
     @classmethod
     def ecdsa(cls, curve: Curve, point: tuple[int, int], hash_name: str = "sha256") -> Self:
+        """The key for ECDSA signatures by `point` on `curve`, of digests by `hash_name`."""
         if hash_name not in DIGEST_BYTES:
             names = ", ".join(DIGEST_BYTES)
             raise ValueError(f"The boot ROM's hash must be one of {names}, not {hash_name!r}")
@@ -38,6 +39,7 @@ class BootKey:
 
     @classmethod
     def ed25519(cls, public_key: bytes) -> Self:
+        """The key for Ed25519 signatures, from its 32 bytes."""
         if len(public_key) != _ED25519_BYTES:
             raise ValueError(f"An Ed25519 key has {_ED25519_BYTES} bytes, not {len(public_key)}")
         return cls(layout.SCHEME_ED25519, DIGEST_BYTES["sha512"], 256, (bytes(public_key),))
@@ -67,7 +69,10 @@ class BootKey:
 
 
 def frame(image: bytes, signature: bytes) -> bytes:
-    """What to send to the UART. `signature` is r and s, each as wide as the curve, or Ed25519's."""
+    """The bytes that bring a signed image to the boot ROM, over the UART.
+
+    `signature` is r and s, each as wide as the curve, or Ed25519's.
+    """
     if not 0 < len(image) <= layout.MAX_IMAGE_BYTES:
         limit = layout.MAX_IMAGE_BYTES
         raise ValueError(f"An image must have from 1 to {limit:,} bytes, not {len(image):,}")

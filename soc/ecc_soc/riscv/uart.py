@@ -7,13 +7,20 @@ from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
-from .soc_library import AsyncSerial, MemoryMap, wishbone
+from ..gateware.soc_library import AsyncSerial, MemoryMap, wishbone
 
 
 class Uart(wiring.Component):
-    """One word. A write sends its low byte, and waits for room. A read takes a byte, or gives −1.
+    """A UART behind one Wishbone word. It holds one received byte, which the next replaces.
 
-    It holds one received byte, which the next replaces.
+    Members
+    -------
+    bus : In(wishbone.Signature)
+        A write sends its low byte, and waits for room. A read takes a byte, or gives −1.
+    rx : In
+        The line from the host. It need not be synchronous.
+    tx : Out
+        The line to the host.
     """
 
     bus: Any

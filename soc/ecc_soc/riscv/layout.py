@@ -20,6 +20,6 @@ FRAME_MARK = int.from_bytes(b"FPB1", "little")  # its last letter is the frame's
 
 
 def header() -> str:
-    """system_map.h: every number above, for C."""
+    """The text of system_map.h, which has every number above for C."""
     numbers = {name: value for name, value in globals().items() if isinstance(value, int)}
     return "".join(f"#define SYSTEM_{name} {value:#x}u\n" for name, value in numbers.items())

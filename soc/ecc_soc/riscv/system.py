@@ -7,15 +7,13 @@ from amaranth.lib.wiring import In, Out
 from ecc_core.configuration import Configuration
 from fpmm.cells import PORTABLE, Family
 
-from ..rom import layout
-from ..rom.key import BootKey
+from ..gateware.peripheral import Peripheral
+from ..gateware.serial_line import baud_divisor
+from ..gateware.soc_library import WishboneSRAM, wishbone
+from . import layout
 from .cpu import BUS, Cpu
-from .peripheral import Peripheral
-from .soc_library import WishboneSRAM, wishbone
+from .key import BootKey
 from .uart import Uart
-
-MIN_DIVISOR = 8
-_BAUD_TOLERANCE = 0.02
 
 
 class System(wiring.Component):
@@ -30,7 +28,7 @@ class System(wiring.Component):
 
     Everything is in the domain `sync`, whose reset must be high for a cycle after power-up. The
     CPU is Verilog, which is added to the platform that builds this; with no platform, give
-    `cpu.verilog()` to your tools. The CPU, not the coprocessor, limits the clock.
+    `ecc_soc.gateware.cpu.verilog()` to your tools. The CPU, not the coprocessor, limits the clock.
 
     Parameters
     ----------
@@ -46,10 +44,11 @@ class System(wiring.Component):
     Members
     -------
     rx : In
-        Need not be synchronous.
+        The UART's input. It need not be synchronous.
     tx : Out
+        The UART's output.
     entropy : In(stream.Signature(32))
-        Only where the `Peripheral` has it.
+        Random words. Only where the `Peripheral` has it.
     booted : Out
         The CPU has fetched an instruction from RAM.
     halted : Out
@@ -73,9 +72,7 @@ class System(wiring.Component):
         clock_hz: float,
         public_key: BootKey | None,
     ) -> None:
-        divisor = round(clock_hz / layout.BAUD)
-        if divisor < MIN_DIVISOR or abs(clock_hz / divisor / layout.BAUD - 1) > _BAUD_TOLERANCE:
-            raise ValueError(f"The clock must divide down to {layout.BAUD} baud, not {clock_hz!r}")
+        divisor = baud_divisor(clock_hz, layout.BAUD)
         if public_key is not None:
             public_key.check_core(core)
         words = public_key.rom() if public_key else ()
