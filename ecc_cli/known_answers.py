@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from ecc_core.abi import Command, Outcome
+from ecc_core.abi import Outcome
+from ecc_core.commands import Command
 from ecc_core.curves import Curve
 from ecc_core.curves.named import find
 from ecc_soc import Accelerator, RefusedError

@@ -9,7 +9,7 @@ from typing import Any
 
 import ecc_soc
 from ecc_core import PRESETS, Command, Configuration
-from ecc_core.programs import METHODS
+from ecc_core.programs.catalog import METHODS
 
 from .files.cores import find_core
 from .files.disk import waveform

@@ -1,17 +1,29 @@
-"""A constant-time elliptic-curve coprocessor for any prime curve, in Amaranth HDL."""
+"""A constant-time coprocessor for any prime curve and RSA, in Amaranth HDL."""
 
 from typing import TYPE_CHECKING
 
 from fpmm.lazy import on_first_use
 
 from . import curves
-from .abi import Command, Outcome, Slot
+from .abi import Outcome, Slot
+from .commands import Command, Definition
 
 if TYPE_CHECKING:
-    from .configuration import PRESETS, Configuration
+    from .configuration import Configuration
+    from .model import Model
+    from .presets import PRESETS
 else:
     __getattr__ = on_first_use(
-        __name__, {"PRESETS": ".configuration", "Configuration": ".configuration"}
+        __name__, {"Configuration": ".configuration", "Model": ".model", "PRESETS": ".presets"}
     )
 
-__all__ = ["PRESETS", "Command", "Configuration", "Outcome", "Slot", "curves"]
+__all__ = [
+    "PRESETS",
+    "Command",
+    "Configuration",
+    "Definition",
+    "Model",
+    "Outcome",
+    "Slot",
+    "curves",
+]

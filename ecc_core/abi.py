@@ -1,39 +1,19 @@
-"""The numbers that the microcode, the bus and the drivers agree on. None ever changes."""
+"""The slots, outcomes and limits that the microcode, the bus and the drivers agree on."""
 
 from enum import IntEnum
 
 MIN_BITS = 8
 MAX_BITS = 1024
-MAX_MODULUS_BITS = 4096  # of a core with no curves; it fills a slot
+MAX_MODULUS_BITS = 4096  # it fills one of the named slots
 MIN_ORDER = 128  # below this, the table of multiples could meet the point at infinity
 WINDOW_WORD_BITS = 32
-
-
-class Command(IntEnum):
-    """What the core can be told to do."""
-
-    LOAD_CURVE = 1
-    MULTIPLY = 2
-    WIPE = 3
-    PUBLIC_KEY = 4
-    BUILD_TABLE = 5
-    SIGN = 6
-    VERIFY = 7
-    LOAD_25519 = 8
-    X25519 = 9
-    ED25519_POINT = 10
-    ED25519_SIGN = 11
-    ED25519_VERIFY = 12
-    LOAD_MODULUS = 13
-    MODEXP = 14
-    MODEXP_BLINDED = 15
-    MODEXP_PUBLIC = 16
-    RSA_SIGN = 17
-    RSA_SIGN_CRT = 18
+MAX_COMMAND = 127
+MAX_SLOTS = 32  # those of `Slot`, and as many again that have only a number
+EXTRA_SLOT_BITS = 2048  # what each of those holds
 
 
 class Slot(IntEnum):
-    """The numbers in the operand window."""
+    """The named places of the operand window, each of which holds one number."""
 
     P = 0
     A = 1
@@ -77,26 +57,6 @@ class Outcome(IntEnum):
     SUCCESS = 0xE5
 
 
-_COMMANDS = {
-    Command.LOAD_CURVE: "Takes SIZE, P, A, B, N, GX and GY, and derives the Montgomery constants",
-    Command.MULTIPLY: "Multiplies the point (X, Y) by KEY, into RESULT_X and RESULT_Y",
-    Command.WIPE: "Does only the erasure that ends every command. The curve stays loaded",
-    Command.PUBLIC_KEY: "Multiplies the generator by KEY, into RESULT_X and RESULT_Y",
-    Command.BUILD_TABLE: "Makes SIGN and PUBLIC_KEY faster, until the next load or reset",
-    Command.SIGN: "ECDSA of DIGEST with KEY and NONCE: r into RESULT_X, and s into RESULT_Y",
-    Command.VERIFY: "Succeeds only if (R, S) is an ECDSA signature of DIGEST by the key (X, Y)",
-    Command.LOAD_25519: "As LOAD_CURVE, with SIZE 256, A = 121665, and Ed25519's d, base and order",
-    Command.X25519: "Multiplies the 255-bit u in X by the clamped KEY, into RESULT_X",
-    Command.ED25519_POINT: "Encodes (NONCE + 2²⁵⁶·NONCE_HIGH)·B into RESULT_X",
-    Command.ED25519_SIGN: "That scalar + (DIGEST + 2²⁵⁶·X)·KEY modulo the order, into RESULT_X",
-    Command.ED25519_VERIFY: "Succeeds only if S·B − (DIGEST + 2²⁵⁶·X)·decode(Y) encodes as R",
-    Command.LOAD_MODULUS: "Takes SIZE and the odd modulus N, and derives the Montgomery constant",
-    Command.MODEXP: "X to the power KEY modulo N, into RESULT_X",
-    Command.MODEXP_BLINDED: "MODEXP with KEY + r·Y, where r is the low B bits of NONCE",
-    Command.MODEXP_PUBLIC: "Takes SIZE and N, and unloads. X to the public power A, into RESULT_X",
-    Command.RSA_SIGN: "MODEXP of an X below N, if its power A is X again. B ≠ 0 blinds the base",
-    Command.RSA_SIGN_CRT: "RSA_SIGN with p, q, dP, dQ and qInv in P, Y, KEY, NONCE and NONCE_HIGH",
-}
 _SLOTS = {
     Slot.P: "The field's prime",
     Slot.A: "The coefficient a of y² = x³ + ax + b",
@@ -132,9 +92,14 @@ _OUTCOMES = {
     Outcome.NO_ENTROPY: "the command needs random numbers, and the core has too few",
     Outcome.SUCCESS: "the command succeeded",
 }
-_DESCRIPTIONS: dict[type, dict] = {Command: _COMMANDS, Slot: _SLOTS, Outcome: _OUTCOMES}
+_DESCRIPTIONS: dict[type, dict] = {Slot: _SLOTS, Outcome: _OUTCOMES}
 
 
-def describe(member: Command | Slot | Outcome) -> str:
+def describe(member: Slot | Outcome) -> str:
     """What `member` means, in words."""
     return _DESCRIPTIONS[type(member)][member]
+
+
+def slot_name(slot: int) -> str:
+    """A slot's name. One that `Slot` lacks is called by its number, as SLOT16 is."""
+    return Slot(slot).name if slot < len(Slot) else f"SLOT{slot}"

@@ -1,99 +1,76 @@
-"""The choices that make one core differ from another, and the named sets of them."""
+"""The parameters that make one core differ from another."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
-from fpmm import FPMM, IDDMM, Multiplier, PEChain, RectangularFPMM
+from fpmm import Multiplier
 from fpmm.arguments import check_integer
 from fpmm.cells import Mac, Portable
 from fpmm.interface import unbuilt
-from fpmm.words import count_words
 
-from . import programs
-from .abi import MAX_BITS, MAX_MODULUS_BITS, MIN_BITS, Command
-from .compiler import Program
-from .isa import HEADROOM_BITS, MAX_MULTIPLIERS, Machine, Microcode
-from .programs.kummer import kummer_commands
+from .abi import MAX_BITS, MAX_MODULUS_BITS, MIN_BITS
+from .commands import Command
+from .compiler import Program, compile_sets
+from .isa import MAX_MULTIPLIERS
+from .machine import HEADROOM_BITS, Machine, Microcode, register_words
+from .multipliers import single_slot_fpmm
+from .programs import catalog
+from .sets import BuiltInSet, CommandSet
 
 _TUNED_BITS = 256
+_USUAL_CURVE_BITS = 521
 _CALL_HIDING_LATENCY = 80  # a quicker product ends too soon to hide a call, so the ROM repeats code
 _log = logging.getLogger(__name__)
 
-
-def single_slot_fpmm(register_bits: int, cell: type[Mac]) -> Multiplier:
-    """Point formulas have little parallelism, so latency counts for more than slots do."""
-    return FPMM(
-        bits=register_bits - 2, min_bits=2, slots=1, small=True, backpressure=False, cell=cell
-    )
-
-
-def f44(register_bits: int, cell: type[Mac]) -> Multiplier:
-    """The paper's F44D, for registers of four words: the fast version, with four slots."""
-    return FPMM(bits=register_bits - 2, slots=4, backpressure=False, cell=cell)
-
-
-def rectangular_fpmm(register_bits: int, cell: type[Mac]) -> Multiplier:
-    return RectangularFPMM(bits=register_bits - 2, min_bits=2, backpressure=False, cell=cell)
-
-
-def short_chain(register_bits: int, cell: type[Mac]) -> Multiplier:
-    """Six 16×16 DSP blocks, and no distributed RAM: the iCE40 has none."""
-    bits = register_bits - 2
-    return PEChain(bits=bits, min_bits=2, elements=3, word_bits=16, backpressure=False, cell=cell)
-
-
-def paper_chain(register_bits: int, cell: type[Mac]) -> Multiplier:
-    """Ten 17×17 DSP blocks, as in Öksüzoğlu and Savaş's exponentiation circuit."""
-    bits = register_bits - 2
-    return PEChain(bits=bits, min_bits=2, elements=5, word_bits=17, backpressure=False, cell=cell)
-
-
-def iddmm32(register_bits: int, cell: type[Mac]) -> Multiplier:
-    return IDDMM(bits=register_bits, min_bits=2, word_bits=32, backpressure=False, cell=cell)
-
-
-def iddmm64(register_bits: int, cell: type[Mac]) -> Multiplier:
-    return IDDMM(bits=register_bits, min_bits=2, word_bits=64, backpressure=False, cell=cell)
+Source = Callable[[Program], None]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Configuration:
-    """A core's parameters.
+    """A core's parameters. It can stand wherever a preset's name can.
 
     Attributes
     ----------
+    sets : sequence or None
+        The command sets: any of "weierstrass", "curve25519", "rsa" and "kummer", and your own,
+        each a `CommandSet` or a function of a `Program`. One that cannot be built is an error.
+        By default the core has `program` if that is given, and else the two for curves.
+    program : (Program) -> None
+        Defines commands of your own, beside any `sets`.
     max_bits : int
-        The widest p or n, up to 1024, or 4096 with a `program` of your own. Every smaller size is
-        chosen at run time.
+        The largest size, up to 4096, or 1024 with curves alone. The size is chosen at run time.
+    curve_bits : int or None
+        The largest size of the curves' commands, up to 1024. Most registers are only this wide.
+        By default `max_bits`, or 521 if that is above 1024.
     multipliers : int
         How many work side by side, from 1 to 4.
+    multiplier : (register_bits, cell) -> Multiplier
+        Makes a Montgomery multiplier without backpressure, for numbers of `register_bits` bits.
     method : str
         `window`, `add-always`, or `double-and-add`, **whose time reveals the key**. A core's
         microcode has only its own method.
     window_bits : int
         The scalar bits for each point addition of the `window` method, from 2 to 5.
+    fast_ecdsa : bool
+        With the `window` method: a verification with shared doublings, and a fixed-base table
+        unless the core is hardened. It doubles the registers.
+    curve25519 : bool
+        Without `sets`: whether to have X25519 and Ed25519 where they can be built, which is from
+        256 bits up and not hardened. To insist on them, name them in `sets`.
+    hardened : bool
+        Blinds every use of a secret on a Weierstrass curve, and runs two copies of the core that
+        must agree. It needs the `window` method.
     compact : bool
         For small FPGAs with no distributed RAM: it packs the registers, at a cost in clock
         rate, and keeps the adder's bias in block RAM.
-    multiplier : (register_bits, cell) -> Multiplier
-        Makes a Montgomery multiplier without backpressure, for numbers of `register_bits` bits.
-    fast_ecdsa : bool
-        With the `window` method: a fixed-base table, and a verification with shared doublings.
-    curve25519 : bool
-        X25519 and Ed25519, if `max_bits` allows them.
-    hardened : bool
-        Blinds every use of a secret, and runs two copies of the peripheral that must agree. It
-        needs the `window` method, and has no fixed-base table and no Curve25519.
-    program : (Program) -> None
-        Defines commands of your own, in place of all the elliptic-curve ones.
     headroom_bits : int
         How much wider than the size a register is, from 2 to 32. With h bits, values may reach
-        2^(h − 1)·p. Only a `program` of your own can do with fewer than the default.
+        2^(h − 1)·p. The curves need the default.
     """
 
-    max_bits: int = 521
+    max_bits: int = _USUAL_CURVE_BITS
     multipliers: int = 2
     method: str = "window"
     window_bits: int = 5
@@ -102,25 +79,36 @@ class Configuration:
     fast_ecdsa: bool = True
     curve25519: bool = True
     hardened: bool = False
-    program: Callable[[Program], None] | None = None
+    program: Source | None = None
     headroom_bits: int = HEADROOM_BITS
+    sets: Sequence[str | Source] | None = None
+    curve_bits: int | None = None
 
     def __post_init__(self) -> None:
-        most = MAX_BITS if self.program is None else MAX_MODULUS_BITS
+        self._check_kinds()
+        has_wide = any(_is_wide(source) for source in self._sources)
+        most = MAX_MODULUS_BITS if has_wide else MAX_BITS
         check_integer("Maximum bits", self.max_bits, MIN_BITS, most)
+        if self.curve_bits is not None:
+            least = MIN_BITS if has_wide else self.max_bits
+            check_integer("Curve bits", self.curve_bits, least, min(self.max_bits, MAX_BITS))
         check_integer("Multipliers", self.multipliers, 1, MAX_MULTIPLIERS)
         check_integer("Window bits", self.window_bits, 2, 5)
-        least = HEADROOM_BITS if self.program is None else 2
+        least = HEADROOM_BITS if self.program is None and self.sets is None else 2
         check_integer("Headroom bits", self.headroom_bits, least, 32)
-        if self.method not in programs.METHODS:
-            names = ", ".join(programs.METHODS)
+        if self.method not in catalog.METHODS:
+            names = ", ".join(catalog.METHODS)
             raise ValueError(f"Method must be one of {names}, not {self.method!r}")
         if self.hardened and self.method != "window":
             raise ValueError(f"A hardened core's method must be window, not {self.method!r}")
+        for source in self.sets or ():
+            if isinstance(source, str) and (reason := self._obstacle(source)):
+                raise ValueError(f"This core cannot have the set {source}: {reason}")
         if self.method == "double-and-add":
             _log.warning("Warning: double-and-add leaks the scalar through its timing")
 
     def make_multiplier(self, cell: type[Mac]) -> Multiplier:
+        """One of the core's multipliers, on that DSP cell."""
         bits = self.max_bits + self.headroom_bits
         unit = self.multiplier(bits, cell)
         if unit.backpressure or unit.max_words * unit.word_bits < bits:
@@ -129,16 +117,27 @@ class Configuration:
 
     @cached_property
     def sample_multiplier(self) -> Multiplier:
-        """One to ask about sizes and timing, which is never built."""
+        """A multiplier to ask about sizes and timing, which is never built."""
         return unbuilt(self.make_multiplier(Portable))
+
+    @property
+    def curve_limit(self) -> int:
+        """The largest size of the sets that are not wide: `curve_bits`, or its default."""
+        if all(map(_is_wide, self._sources)):
+            return self.max_bits
+        return self.curve_bits or (
+            self.max_bits if self.max_bits <= MAX_BITS else _USUAL_CURVE_BITS
+        )
 
     @cached_property
     def machine(self) -> Machine:
+        """What the compiler and the model must know of the core."""
         unit = self.sample_multiplier
-        words = count_words(min(_TUNED_BITS, self.max_bits) + self.headroom_bits, unit.word_bits)
-        words = max(words, unit.min_words)
+        tuned_bits = min(_TUNED_BITS, self.curve_limit) + self.headroom_bits
+        words = register_words(tuned_bits, unit.word_bits, unit.min_words)
         return Machine(
             max_bits=self.max_bits,
+            narrow_bits=self.curve_limit,
             word_bits=unit.word_bits,
             min_words=unit.min_words,
             window_bits=self.window_bits if self.method == "window" else 2,
@@ -150,58 +149,65 @@ class Configuration:
             headroom_bits=self.headroom_bits,
         )
 
-    @property
-    def microcode(self) -> Microcode:
-        features = programs.Features(
+    @cached_property
+    def command_sets(self) -> tuple[CommandSet, ...]:
+        """The sets that the core has."""
+        features = catalog.Features(
             method=self.method,
             fast_ecdsa=self.fast_ecdsa,
-            curve25519=self.curve25519 and not self.hardened,
             hardened=self.hardened,
             inline_step=self.machine.timing.latency < _CALL_HIDING_LATENCY and not self.compact,
         )
-        return _compile(self.machine, self.program or features)
+        sources = self._sources
+        if self.sets is None and self.program is None:
+            sources += ("curve25519",) * (self.curve25519 and not self._obstacle("curve25519"))
+        return tuple(catalog.find(s, features) if isinstance(s, str) else _own(s) for s in sources)
+
+    @property
+    def microcode(self) -> Microcode:
+        """The compiled sets. It raises `CompileError` if they are wrong, or do not fit together."""
+        return _compile(self.machine, self.command_sets)
+
+    def supports(self, command: int) -> bool:
+        """Whether the core has a command. It compiles only if a user's set may have it."""
+        sets = self.command_sets
+        if isinstance(command, Command) and all(isinstance(each, BuiltInSet) for each in sets):
+            return command is Command.WIPE or any(command.definition in s.commands for s in sets)
+        return command in self.microcode.definitions
+
+    @property
+    def _sources(self) -> tuple[str | Source, ...]:
+        own = () if self.program is None else (self.program,)
+        return (own or ("weierstrass",)) if self.sets is None else (*self.sets, *own)
+
+    def _obstacle(self, name: str) -> str | None:
+        limits = {"curve_bits": self.curve_limit, "headroom_bits": self.headroom_bits}
+        return catalog.obstacle(name, hardened=self.hardened, **limits)
+
+    def _check_kinds(self) -> None:
+        if self.sets is not None:
+            if not isinstance(self.sets, list | tuple):
+                raise TypeError(f"Sets must be a list or a tuple, not {self.sets!r}")
+            object.__setattr__(self, "sets", tuple(self.sets))
+        if not self._sources:
+            raise ValueError("A core must have a command set")
+        for source in self._sources:
+            if not (callable(source) or source in catalog.NAMES):
+                names = ", ".join(catalog.NAMES)
+                raise ValueError(f"A set must be one of {names}, or your own, not {source!r}")
+            if self._sources.count(source) > 1:
+                raise ValueError(f"A set must be named once, but {source!r} is repeated")
+
+
+def _is_wide(source: str | Source) -> bool:
+    return catalog.is_wide(source) if isinstance(source, str) else _own(source).wide
 
 
 @cache
-def _compile(machine: Machine, source: Callable[[Program], None] | programs.Features) -> Microcode:
-    program = Program(machine)
-    if isinstance(source, programs.Features):
-        programs.define(program, source)
-    else:
-        source(program)
-    with program.command(Command.WIPE):
-        pass  # every command ends with the erasure
-    return program.compile()
+def _own(source: Source) -> CommandSet:
+    if isinstance(source, CommandSet):
+        return source
+    return CommandSet(name=getattr(source, "__name__", "your program"), define=source)
 
 
-_basic = partial(Configuration, fast_ecdsa=False, curve25519=False)
-
-PRESETS = {
-    "default": Configuration(),
-    "xc7": Configuration(multiplier=rectangular_fpmm),
-    "small": _basic(
-        max_bits=256, multipliers=1, window_bits=4, compact=True, multiplier=short_chain
-    ),
-    "hardened": Configuration(hardened=True),
-    "iddmm32": _basic(max_bits=1024, multiplier=iddmm32),
-    "iddmm64": _basic(max_bits=1024, multiplier=iddmm64),
-    "rsa": Configuration(
-        max_bits=MAX_MODULUS_BITS,
-        window_bits=3,
-        multiplier=paper_chain,
-        program=programs.define_rsa,
-        headroom_bits=2,
-    ),
-    "kummer": _basic(
-        max_bits=128, headroom_bits=8, window_bits=2, multiplier=f44, program=kummer_commands
-    ),
-}
-
-
-def resolve(core: str | Configuration) -> Configuration:
-    """A preset by its name, or the configuration itself."""
-    if isinstance(core, Configuration):
-        return core
-    if core not in PRESETS:
-        raise ValueError(f"Core must be one of {', '.join(PRESETS)}, not {core!r}")
-    return PRESETS[core]
+_compile = cache(compile_sets)

@@ -1,223 +1,246 @@
-"""The microinstruction set: the one definition that compiler, model and gateware share.
+"""The microinstruction set, which the compiler, the model and the gateware share.
 
 Registers hold non-negative integers that are a few multiples of p at most. They sit in banks:
 the adder writes one, and each multiplier writes its own, so results never contend for a port.
-A *cursor* is a bit position. It picks the bits of scalars, and counts loops.
+The *cursor* is a bit position. It picks the bits of scalars, and counts loops.
 """
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from amaranth.lib import data, enum
 
-from fpmm import Timing
-from fpmm.words import count_words
-
-HEADROOM_BITS = 10
-"""By default R is at least 2^10·p, so sums of products can be multiplied without being reduced."""
+from .abi import MAX_SLOTS
 
 BIAS_SHIFT = 2
 """A subtraction stays non-negative by adding the bias, p << BIAS_SHIFT."""
 
 ADDER_REGISTERS = 128
+"""The adder's bank has the register numbers below this."""
 PRODUCT_REGISTERS = 32
+"""Each multiplier's bank has the next so many."""
 MAX_MULTIPLIERS = 4
+"""So a register's number has eight bits."""
 
-FLAGS = 4
+FLAGS = 8
+"""The public bits that outlive a command."""
 
-POOL_SLOT = 16
+POOL_SLOT = MAX_SLOTS
+"""LOAD reads the entropy pool as slots from this number up. A CLEAR of it spends the pool."""
 POOL_NUMBERS = 3
-"""LOAD reads random numbers from that many slots, from POOL_SLOT up. CLEAR spends them all."""
+"""The random numbers in a full pool."""
 
 FAILURE_ENTRY = 0
+"""The address to which an error goes."""
 SUCCESS_ENTRY = 1
+"""That to which a success goes."""
 RESET_ENTRY = 2
+"""That at which the core starts after a reset."""
 ABORT_ENTRY = 3
+"""That to which an abort goes."""
 REFUSE_ENTRY = 4
-"""Command c starts at address REFUSE_ENTRY + c."""
-
-FETCH_CYCLES = 4
-"""The least number of cycles between two instructions."""
-
-OPERAND_CYCLES = 4
-"""From an instruction's issue to its first operand word."""
-
-ADDER_CYCLES = 6
-"""From the issue of a sum to the writing of its first word."""
+"""That of an unknown command. The command c starts c words later."""
 
 
 class Op(enum.Enum, shape=5):
-    HALT = 0  # if the condition holds, take outcome `immediate`, and go to the entry of its top bit
-    JUMP = 1  # if the condition holds, go to `immediate`
+    """The operations. d, a and b are registers."""
+
+    HALT = 0
+    """If the test holds, the outcome is `immediate`: go to the success's or the failure's entry."""
+    JUMP = 1
+    """If the test holds, go to `immediate`."""
     CALL = 2
+    """Push the next address, and go to `immediate`."""
     RETURN = 3
-    MULTIPLY = 4  # d = a·b/R, on the multiplier that owns d
-    END = 5  # the command is done
-    FLAG = 6  # the flags in the mask `immediate` = the bit above it
-    SELECT = 7  # d = a if the condition holds, else b; it reads both
-    BIT = 8  # shift a's bit at the cursor into the digit, then `step`
-    STEP = 9  # only `step`
-    SEEK = 10  # walk the cursor to the Target `immediate`, with digit 1 and entry 0
-    SIZE = 11  # change to the Size `immediate`; OVERFLOW if the host asks for a bad one
-    LOAD = 12  # d = slot `immediate`; OVERFLOW if it has more bits than the size
-    STORE = 13  # slot `immediate` = a
-    CLEAR = 14  # slot `immediate` = 0, at its full width
-    MODULUS = 15  # give a to the multipliers, and derive the bias
-    MOVE = 16  # d = a, where `index` applies to one of them
-    ADD = 24  # d = constant ± b ± scale·a
-    COMPARE = 25  # ADD, and set NEGATIVE and ZERO
+    """Go to the address that was pushed last."""
+    MULTIPLY = 4
+    """d = a·b/R, on the multiplier that owns d."""
+    END = 5
+    """The command is done."""
+    FLAG = 6
+    """The flags in the mask `immediate` take the value of the bit above the mask."""
+    SELECT = 7
+    """d = a if the test holds, else b. It reads both."""
+    BIT = 8
+    """Shift a's bit at the cursor into the digit, and then step. Outside a, the bit is 0."""
+    STEP = 9
+    """Only step."""
+    SEEK = 10
+    """Walk the cursor to the Target `immediate`. The digit becomes 1, and the entry counter 0."""
+    SIZE = 11
+    """Change to the Size `immediate`. OVERFLOW if the host asks for a bad one."""
+    LOAD = 12
+    """d = the slot `immediate`. OVERFLOW if that has more bits than the size."""
+    STORE = 13
+    """The slot `immediate` = a."""
+    CLEAR = 14
+    """The slot `immediate` = 0, at its full width."""
+    MODULUS = 15
+    """Give a to the multipliers as p, and derive the bias."""
+    MOVE = 16
+    """d = a, where the Index applies to d if `index_d` is set, and else to a."""
+    EXTEND = 17
+    """Zero d's words above the size, so that d keeps its value at a larger size."""
+    ADD = 24
+    """d = constant ± b ± scale·a, for a scale from 0 to 3."""
+    COMPARE = 25
+    """ADD, and set NEGATIVE and ZERO."""
 
 
-class Test(enum.Enum, shape=4):
-    """The conditions."""
+class Test(enum.Enum, shape=5):
+    """The conditions. An instruction's `invert` gives the opposite."""
 
     ALWAYS = 0
+    """True."""
     OVERFLOW = 1
+    """The last SIZE or LOAD did not fit."""
     NEGATIVE = 2
+    """The last COMPARE's top bit was set."""
     ZERO = 3
-    BIT = 4  # the digit's lowest bit
-    DIGIT_POSITIVE = 5  # its highest
-    AT_START = 6  # the cursor is at bit 0
-    AT_WORD_START = 7  # at bit 0 of any word
-    PAST_SIZE = 8  # at or above the size
+    """The last COMPARE gave zero."""
+    BIT = 4
+    """The digit's lowest bit is set."""
+    DIGIT_POSITIVE = 5
+    """Its highest bit is set."""
+    AT_START = 6
+    """The cursor is at bit 0."""
+    AT_WORD_START = 7
+    """It is at bit 0 of any word."""
+    PAST_SIZE = 8
+    """It is at or above the size."""
     ENTRY_ZERO = 9
-    ENTROPY = 10  # the pool is full
-    FLAG0 = 12
-    FLAG1 = 13
-    FLAG2 = 14
-    FLAG3 = 15
+    """The entry counter is 0."""
+    ENTROPY = 10
+    """The pool is full."""
+    WIDE = 11
+    """The size is too large for the narrow registers."""
+    FLAG0 = 16
+    """The first flag is set. The other flags have the numbers after it."""
+    FLAG1, FLAG2, FLAG3, FLAG4, FLAG5, FLAG6, FLAG7 = range(17, 24)
 
 
 DATA_TESTS = (Test.OVERFLOW, Test.NEGATIVE, Test.ZERO, Test.BIT, Test.DIGIT_POSITIVE)
-"""The conditions that depend on numbers, and so may be secret."""
+FLAG_TESTS = tuple(Test(Test.FLAG0.value + number) for number in range(FLAGS))
 
 
 class Constant(enum.Enum, shape=2):
+    """What a sum starts from."""
+
     ZERO = 0
+    """0."""
     BIAS = 1
+    """The bias, a multiple of p."""
     ONE = 2
+    """1."""
 
 
 class Step(enum.Enum, shape=2):
+    """A move of the cursor."""
+
     NONE = 0
+    """It stays."""
     UP = 1
+    """One bit up."""
     DOWN = 2
-    ENTRY = 3  # not the cursor, but the table's entry counter, which wraps
+    """One bit down."""
+    ENTRY = 3
+    """It stays, and the entry counter goes up by one, wrapping at a table's end."""
 
 
 class Target(enum.Enum, shape=2):
+    """A place to which the cursor can walk."""
+
     START = 0
-    TOP = 1  # the top bit of the fewest whole digits that cover the size
-    END = 2  # the top bit of a register
-    WORDS = 3  # a register's words // `table_entries`; the entry counter takes the remainder
+    """Bit 0."""
+    TOP = 1
+    """The top bit of the fewest whole digits that cover the size."""
+    END = 2
+    """The top bit of a register."""
+    WORDS = 3
+    """A register's words, divided by a table's entries. The entry counter takes the remainder."""
 
 
-class Size(enum.Enum, shape=2):
-    TAKE = 0  # the host's, unless that is bad
-    HALF = 1  # of the one last taken, rounded up. The words above it are left as they are
+class Size(enum.Enum, shape=3):
+    """A change of the size. Registers' words above the new size are left as they are."""
+
+    TAKE = 0
+    """To the host's, unless that is bad."""
+    HALF = 1
+    """To half of the one last taken, rounded up."""
     WHOLE = 2
+    """Back to the one last taken."""
+    TAKE_NARROW = 3
+    """To the host's if narrow registers hold it, and else to the most that they hold."""
+    NARROW = 4
+    """To the most that narrow registers hold, until the next WHOLE."""
+
+
+TAKING = (Size.TAKE, Size.TAKE_NARROW)
 
 
 class Index(enum.Enum, shape=2):
-    """What is ORed into a register number, to reach a table."""
+    """What is ORed into a register's number, to reach an entry of a table."""
 
     NONE = 0
-    DIGIT = 1  # (|d| − 1)/2, where the digit u stands for d = 2u − (2^window_bits − 1)
+    """Nothing."""
+    DIGIT = 1
+    """(abs(d) − 1)/2, where the digit u stands for d = 2u − (2^window_bits − 1)."""
     ENTRY = 2
+    """The entry counter."""
     REVERSED_ENTRY = 3
+    """The entry counter, from the table's end."""
 
 
-CONTROL_MODE = data.StructLayout({"test": Test, "invert": 1, "step": Step})
-MOVE_MODE = data.StructLayout({"index": Index, "index_d": 1})  # if set, d is indexed, and not a
-SUM_MODE = data.StructLayout(
-    {"scale": 2, "subtract_a": 1, "use_b": 1, "subtract_b": 1, "constant": Constant}
-)
-MODES = (CONTROL_MODE, CONTROL_MODE, MOVE_MODE, SUM_MODE)
-"""What a word's `mode` holds, by the top two bits of its `op`."""
+_SUM = {"scale": 2, "subtract_a": 1, "use_b": 1, "subtract_b": 1, "constant": Constant}
+MODES = {
+    (Op.HALT, Op.JUMP, Op.SELECT): data.StructLayout({"test": Test, "invert": 1}),
+    (Op.BIT, Op.STEP): data.StructLayout({"step": Step}),
+    (Op.MOVE,): data.StructLayout({"index": Index, "index_d": 1}),
+    (Op.ADD, Op.COMPARE): data.StructLayout(_SUM),
+}
+_NO_MODE = data.StructLayout({})
 
+# An instruction in the ROM. Its `mode` has the layout that `MODES` gives for its `op`. Its
+# immediate is b's low bits and above them d's, so that b never names a product by accident.
 WORD = data.StructLayout({"op": Op, "d": 8, "a": 8, "b": 8, "mode": 7})
-"""An instruction in the ROM. `immediate` is b's low bits, and above them d's."""
-
 IMMEDIATE_IN_B = 7
 
+# A word, unpacked. The fields of the other modes are zero.
 INSTRUCTION = data.StructLayout(
     {
         **{name: WORD[name].shape for name in ("op", "d", "a", "b")},
-        **{name: field.shape for mode in MODES for name, field in mode},
-        "immediate": 12,
+        **{name: field.shape for mode in MODES.values() for name, field in mode},
+        "immediate": IMMEDIATE_IN_B + WORD["d"].width,
     }
 )
-"""A word, unpacked. The fields of the other modes are zero."""
+
+MAX_INSTRUCTIONS = 1 << INSTRUCTION["immediate"].width
+"""The most that a ROM can hold."""
+
+
+def mode_of(op: Op) -> data.StructLayout:
+    """The layout of an operation's `mode`."""
+    return next((layout for ops, layout in MODES.items() if op in ops), _NO_MODE)
 
 
 def encode(op: Op, *, d: int = 0, a: int = 0, b: int = 0, immediate: int = 0, **mode: Any) -> int:
+    """An instruction's word."""
     high, low = divmod(immediate, 1 << IMMEDIATE_IN_B)
-    packed = MODES[op.value >> 3].const(mode).as_bits()
+    packed = mode_of(op).const(mode).as_bits()
     return WORD.const({"op": op, "d": d | high, "a": a, "b": b | low, "mode": packed}).as_bits()
 
 
 @cache
 def decode(bits: int) -> dict[str, Any]:
-    """The fields of `INSTRUCTION`."""
+    """A word's fields, as in `INSTRUCTION`."""
     word = WORD.from_bits(bits)
     fields = {name: word[name] for name in ("op", "d", "a", "b")}
-    for layout in MODES:
-        own = layout is MODES[word["op"].value >> 3]
-        mode = layout.from_bits(word["mode"] % (1 << layout.size) if own else 0)
+    for ops, layout in MODES.items():
+        mode = layout.from_bits(word["mode"] % (1 << layout.size) if word["op"] in ops else 0)
         fields |= {name: mode[name] for name, _ in layout}
-    immediate = word["d"] << IMMEDIATE_IN_B | word["b"] % (1 << IMMEDIATE_IN_B)
-    return fields | {"immediate": immediate % (1 << INSTRUCTION["immediate"].width)}
+    return fields | {"immediate": word["d"] << IMMEDIATE_IN_B | word["b"] % (1 << IMMEDIATE_IN_B)}
 
 
 def product_register(multiplier: int, number: int) -> int:
     """The number by which instructions know a register of a multiplier's bank."""
     return ADDER_REGISTERS + PRODUCT_REGISTERS * multiplier + number
-
-
-@dataclass(frozen=True, kw_only=True)
-class Machine:
-    """What a program, and its model, must know of the core that runs it."""
-
-    max_bits: int
-    word_bits: int
-    min_words: int
-    window_bits: int
-    multipliers: int
-    capacity: int
-    flush_products: int
-    tuned_words: int
-    """The size for which instructions are ordered. They are right at every size."""
-    timing: Timing
-    """One multiplier's, at that size."""
-    headroom_bits: int = HEADROOM_BITS
-    """A register is at least this much wider than the size."""
-
-    @property
-    def table_entries(self) -> int:
-        return 1 << (self.window_bits - 1)
-
-    def words(self, size: int) -> int:
-        """The length of a register, at `size` bits."""
-        return max(self.min_words, count_words(size + self.headroom_bits, self.word_bits))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Microcode:
-    """A compiled program, and the storage that it needs."""
-
-    words: tuple[int, ...]
-    labels: tuple[str, ...]
-    """For each word, the command or routine that it is part of."""
-    commands: tuple[int, ...]
-    adder_registers: int
-    product_registers: int
-    call_depth: int
-    secret_slots: frozenset[int]
-    """The bus cannot read these, and every command ends by erasing them."""
-    result_slots: frozenset[int]
-    """The bus cannot write these, and they are zero unless the last command succeeded."""
-    uses_entropy: bool
-    counts_words: bool = False
-    halves_size: bool = False
-    """Only if so does the gateware have `Target.WORDS`; and any `Size` but the first."""

@@ -1,21 +1,23 @@
-"""Runs microcode on Python integers, an instruction at a time. It shares no code with the RTL."""
+"""The instruction-level model: microcode on Python integers. It shares no code with the RTL."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from types import SimpleNamespace
 
 from .abi import MIN_BITS, WINDOW_WORD_BITS, Outcome
+from .configuration import Configuration
 from .isa import (
     BIAS_SHIFT,
     FAILURE_ENTRY,
+    FLAG_TESTS,
     FLAGS,
     POOL_NUMBERS,
     POOL_SLOT,
     REFUSE_ENTRY,
     SUCCESS_ENTRY,
+    TAKING,
     Constant,
     Index,
-    Machine,
-    Microcode,
     Op,
     Size,
     Step,
@@ -23,17 +25,34 @@ from .isa import (
     Test,
     decode,
 )
+from .machine import Machine, Microcode
+from .presets import resolve
 
 
 class Model:
-    """The core's state. Set `size` and `slots`, call `run`, and read `slots`.
+    """A core that runs an instruction at a time, with no clock and no compiler for C++.
 
-    The entropy pool is full when `slots` has each of its numbers.
+    Set `size` and `slots`, call `run`, and read `slots`. `Model.of` makes one.
+
+    Attributes
+    ----------
+    size : int
+        What the host has written to SIZE.
+    slots : dict of int to int
+        The operand window, which here hides no secret.
+    trace : list of int
+        The addresses that the last command ran.
     """
+
+    @classmethod
+    def of(cls, core: str | Configuration = "default") -> "Model":
+        """The model of a preset or a configuration, as it is after a reset."""
+        configuration = resolve(core)
+        return cls(configuration.machine, configuration.microcode)
 
     def __init__(self, machine: Machine, microcode: Microcode) -> None:
         self._machine = machine
-        self._commands = microcode.commands
+        self._microcode = microcode
         self._code = [SimpleNamespace(**decode(word)) for word in microcode.words]
         arithmetic = {
             Op.MULTIPLY: self._multiply,
@@ -49,16 +68,20 @@ class Model:
         self.slots: dict[int, int] = defaultdict(int)
         self.registers: dict[int, int] = defaultdict(int)
         self.trace: list[int] = []
-        """The addresses that the last command ran."""
         self._position = self._digit = self._entry = self._modulus = self._inverse = 0
         self._negative = self._zero = self._overflow = False
         self._flags = 0
         self._whole = machine.max_bits
         self._resize(machine.max_bits)
 
+    def fill_pool(self, draw: Callable[[int], int]) -> None:
+        """Fills the entropy pool. `draw(bits)` gives a random number."""
+        for number in range(POOL_NUMBERS):
+            self.slots[POOL_SLOT + number] = draw(self._machine.max_bits)
+
     def run(self, command: int) -> Outcome:
-        """Runs one command to its end."""
-        address = REFUSE_ENTRY + (command if command in self._commands else 0)
+        """Runs one command to its end, and returns how it ended."""
+        address = REFUSE_ENTRY + (command if command in self._microcode.definitions else 0)
         stack, outcome = [], Outcome.NONE
         self.trace = []
         while True:
@@ -110,12 +133,14 @@ class Model:
                 value = self._entry == 0
             case Test.ENTROPY:
                 value = all(POOL_SLOT + n in self.slots for n in range(POOL_NUMBERS))
-            case Test.FLAG0 | Test.FLAG1 | Test.FLAG2 | Test.FLAG3:
-                value = self._flags >> (i.test.value - Test.FLAG0.value) & 1 == 1
+            case Test.WIDE:
+                value = self._bits > self._machine.narrow_bits
             case Test.OVERFLOW:
                 value = self._overflow
-            case _:
+            case Test.ALWAYS:
                 value = True
+            case flag:
+                value = self._flags >> FLAG_TESTS.index(flag) & 1 == 1
         return value != i.invert
 
     def _multiply(self, i: SimpleNamespace) -> None:
@@ -154,19 +179,18 @@ class Model:
     def _arrange(self, i: SimpleNamespace) -> None:
         machine, a = self._machine, self._read(i.a)
         transferred = 1 << -(-self._bits // WINDOW_WORD_BITS) * WINDOW_WORD_BITS
-        slot = i.immediate % (2 * POOL_SLOT)
+        slot = i.immediate
         match i.op:
             case Op.BIT:
-                self._digit = (2 * self._digit + (a >> self._position & 1)) % 2**machine.window_bits
+                bit = self._position >= 0 and a >> self._position & 1
+                self._digit = (2 * self._digit + bit) % 2**machine.window_bits
             case Op.SEEK:
                 self._digit, self._entry = 1, 0
                 self._seek(Target(i.immediate))
             case Op.SIZE:
-                self._overflow = not MIN_BITS <= self.size <= machine.max_bits
-                if Size(i.immediate) is Size.TAKE and not self._overflow:
-                    self._whole = self.size
-                halved = Size(i.immediate) is Size.HALF
-                self._resize(-(-self._whole // 2) if halved else self._whole)
+                self._change_size(Size(i.immediate))
+            case Op.EXTEND:
+                self.registers[i.d] &= self._mask
             case Op.LOAD:
                 excess, value = divmod(self.slots[slot] % transferred, 1 << self._bits)
                 self._overflow = excess != 0
@@ -186,6 +210,17 @@ class Model:
                 self._flags = self._flags & ~mask | mask * value
         self._position += (i.step is Step.UP) - (i.step is Step.DOWN)
         self._entry = (self._entry + (i.step is Step.ENTRY)) % machine.table_entries
+
+    def _change_size(self, size: Size) -> None:
+        narrow = self._machine.narrow_bits
+        if size in TAKING:
+            limit = narrow if size is Size.TAKE_NARROW else self._machine.max_bits
+            self._overflow = not MIN_BITS <= self.size <= limit
+            if not self._overflow:
+                self._whole = self.size
+            elif size is Size.TAKE_NARROW:
+                self._whole = narrow
+        self._resize({Size.HALF: -(-self._whole // 2), Size.NARROW: narrow}.get(size, self._whole))
 
     def _seek(self, target: Target) -> None:
         window_bits = self._machine.window_bits

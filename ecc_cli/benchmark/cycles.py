@@ -12,8 +12,8 @@ from ecc_core.gateware.interlock import STALLS
 from ecc_core.isa import INSTRUCTION, Op
 from ecc_soc import Accelerator, DeviceError, Peripheral
 from ecc_soc.audit.session import core_signal
-from ecc_soc.driver.bus import SimulatedBus
 from ecc_soc.driver.simulated import open_simulation
+from ecc_soc.driver.simulated_bus import SimulatedBus
 from fpmm.sim.compiled import CompiledSimulation
 from fpmm.sim.interpreted import InterpretedSimulation
 
@@ -28,7 +28,7 @@ def count_cycles(configuration: Configuration) -> dict[str, Any]:
     with closing(open_simulation(configuration)) as simulation:
         device = Accelerator(SimulatedBus(simulation))
         for curve in map(curves.by_name, CURVES):
-            if curve.bits > device.max_bits:
+            if curve.bits > device.curve_bits:
                 continue
             keys = [rng.randrange(1, curve.n) for _ in range(2)]
             points = [device.multiply(curve, key) for key in keys]

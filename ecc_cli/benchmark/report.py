@@ -80,6 +80,10 @@ def _at(*path: str) -> Callable[[Figures], Any]:
     return lambda figures: reduce(operator.getitem, path, figures)
 
 
+def _operation(core: str, name: str) -> Callable[[Figures], int]:
+    return _at("cores", core, "operations", name)
+
+
 _AT_MOST, _AT_LEAST = "at most", "at least"
 _GOALS: list[tuple[str, str, float, Callable[[Figures], float]]] = [
     ("default: P-256 on ECP5, ms", _AT_MOST, 1.0, lambda f: _time(f, "default")),
@@ -89,6 +93,10 @@ _GOALS: list[tuple[str, str, float, Callable[[Figures], float]]] = [
     ("default: verifying on ECP5, ms", _AT_MOST, 1.25, lambda f: _time(f, "default", "verify")),
     ("default: LUT on xc7", _AT_MOST, 4500, _at("cores", "default", "xc7", "lut")),
     ("default: block RAM on xc7", _AT_MOST, 16, _at("cores", "default", "xc7", "bram")),
+    ("full: cycles / default's", _AT_MOST, 1.03, lambda f: _p256(f, "full") / _p256(f)),
+    ("full: RSA-2048 verifying, cycles", _AT_MOST, 130_000, _operation("full", "RSA-2048 verify")),
+    ("full: RSA-2048 signing, cycles", _AT_MOST, 2_600_000, _operation("full", "RSA-2048 sign")),
+    ("full: DSP on ECP5", _AT_MOST, 20, _at("cores", "full", "ecp5", "dsp")),
     ("xc7: P-256 cycles", _AT_MOST, 110_000, _at("cores", "xc7", "cycles", "P-256")),
     (
         "xc7: speed-up in cycles x logic delay",

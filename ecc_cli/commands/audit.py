@@ -33,7 +33,8 @@ def configure(parser: ArgumentParser) -> None:
             count, type=integer_from(least, 10**6), default=2000, metavar="N", help="default: 2000"
         )
         sub.add_argument("--curve", metavar="NAME|FILE", help="default: P-256")
-        sub.add_argument("--blind", action="store_true", help="on an RSA core, blind the base")
+        sub.add_argument("--rsa", action="store_true", help="audit RSA, on a core with curves too")
+        sub.add_argument("--blind", action="store_true", help="audit RSA, with a blinded base")
         sub.add_argument("--seed", type=integer_from(0, 2**64), default=0, metavar="N")
     subparsers["leakage"].add_argument(
         "--sign", action="store_true", help="trace ECDSA signatures, and not k*P"
@@ -48,10 +49,14 @@ def run(arguments: Namespace) -> Result:
 
 
 def _workload(arguments: Namespace) -> Workload:
-    if Command.RSA_SIGN_CRT in configuration(arguments).microcode.commands:
+    core = configuration(arguments)
+    on_curves = core.supports(Command.MULTIPLY)
+    if core.supports(Command.RSA_SIGN_CRT) and (arguments.rsa or arguments.blind or not on_curves):
         if arguments.curve is not None:
-            raise ValueError(f"The {arguments.core.name} core has no curves: leave out --curve")
+            raise ValueError("RSA signatures are on no curve: leave out --curve")
         return OnRsaKey(blind=arguments.blind)
+    if arguments.rsa:
+        raise ValueError(f"The {arguments.core.name} core has no RSA: leave out --rsa")
     if arguments.blind:
         raise ValueError("--blind is for RSA. On a curve, the hardened core always blinds")
     return OnCurve(find_curve(arguments.curve or "P-256"), getattr(arguments, "sign", False))

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from ecc_core import PRESETS, Command, Configuration
-from ecc_core.programs.kummer import kummer_commands
 from ecc_soc import Peripheral
 from fpmm import catalog
 from fpmm.cells import Family
@@ -101,16 +100,19 @@ def _measure(arguments: Namespace) -> Result:
 
 
 def _simulate(core: Configuration) -> dict[str, Any]:
-    if Command.MODEXP in core.microcode.commands:
+    """The cycles of every set of commands that the core has."""
+    figures, operations = {}, {}
+    if core.supports(Command.MULTIPLY):
+        figures = cycles.count_cycles(core) | cycles.profile(core)
+        operations |= protocols.count_cycles(core)
+    if core.supports(Command.MODEXP):
         counts = rsa.count_cycles(core)
         setups = {f"{what}, setup": count for what, count in counts["setup_cycles"].items()}
-        return {"operations": dict(sorted((counts["cycles"] | setups).items()))}
-    if core.program is kummer_commands:
+        operations |= dict(sorted((counts["cycles"] | setups).items()))
+    if core.supports(Command.KUMMER_MULTIPLY):
         single = kummer.count_cycles(replace(core, multipliers=1))
-        counts = kummer.count_cycles(core) | {f"{k}, one F44": n for k, n in single.items()}
-        return {"operations": counts}
-    figures = cycles.count_cycles(core) | cycles.profile(core)
-    return figures | {"operations": protocols.count_cycles(core)}
+        operations |= kummer.count_cycles(core) | {f"{k}, one F44": n for k, n in single.items()}
+    return figures | {"operations": operations}
 
 
 def _peripheral(core: Configuration, family: Family) -> Design:

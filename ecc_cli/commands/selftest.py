@@ -1,14 +1,14 @@
 """Check a board's core, or a simulated one, against known answers."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
 from typing import Any
 
-from ecc_soc import Accelerator, DeviceError, RefusedError
+from ecc_soc import Accelerator, self_test
 from ecc_soc.driver.serial_bus import erasing, open_bus
 
 from .. import options
 from ..result import Result
-from ..selftest import checks
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -37,13 +37,4 @@ def run(arguments: Namespace) -> Result:
 
 
 def _run_checks(device: Accelerator) -> list[dict[str, Any]]:
-    rows = []
-    for check in checks(device):
-        try:
-            error = None if check.passes() else "the answer is wrong"
-        except (RefusedError, DeviceError) as failure:
-            error = str(failure)
-            device.abort()  # if even this fails, the other checks are not worth waiting for
-        cycles = None if error else device.cycles
-        rows.append({"name": check.name, "error": error, "cycles": cycles})
-    return rows
+    return [asdict(result) for result in self_test(device)]

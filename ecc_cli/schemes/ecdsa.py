@@ -4,7 +4,7 @@ import logging
 from argparse import Namespace
 from typing import BinaryIO
 
-from ecc_core.abi import Command
+from ecc_core.commands import Command
 from ecc_soc.driver.weierstrass import check_size
 
 from .. import options

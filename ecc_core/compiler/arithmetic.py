@@ -3,16 +3,18 @@
 from math import ceil
 
 from ..isa import BIAS_SHIFT, Constant, Op
-from .graph import Block, CompileError, Node
+from .errors import refusal
+from .graph import Block, Node
 
 Terms = dict[Node, int]
 
 BIAS = 1 << BIAS_SHIFT
 MAX_SCALE = 3
+_MAX_FACTOR = 1 << 12  # each MAX_SCALE of it is an instruction
 
 
 class Arithmetic:
-    """Adds to one block, and never computes the same thing twice."""
+    """The sums and products of one block. It never computes the same thing twice."""
 
     def __init__(self, block: Block, headroom_bits: int) -> None:
         self.block = block
@@ -26,7 +28,16 @@ class Arithmetic:
             self._known["one"] = self.block.add(node)
         return self._known["one"]
 
+    def one_like(self, values: list[Node]) -> Node:
+        """1 in the form of `values`, which is known only when the whole program is."""
+        return self.block.add(Node(Op.ADD, fields={"constant": Constant.ONE}, bound=2, like=values))
+
+    def is_constant(self, terms: Terms) -> bool:
+        """Whether `terms` are only a multiple of `one`."""
+        return all(node is self._known.get("one") for node in terms)
+
     def product(self, a: Node, b: Node) -> Node:
+        """The Montgomery product."""
         key = frozenset((a, b))
         if key not in self._known:
             bound = self._checked(1 + a.bound * b.bound / self._headroom)
@@ -40,23 +51,23 @@ class Arithmetic:
             return next(iter(terms))
         key = (frozenset(terms.items()), biased)
         if key not in self._known:
-            biases = ceil(_weight(terms, -1) / BIAS) if biased else 0
-            self._known[key] = self.block.add(self._chain(terms, biases))
+            self._known[key] = self.block.add(self._chain(terms, biased=biased))
         return self._known[key]
 
     def compare(self, terms: Terms) -> Node:
         """The exact sum of `terms`, which may be negative, with the flags set by it."""
-        node = self._chain(terms, 0)
+        node = self._chain(terms, biased=False)
         node.op = Op.COMPARE
         return self.block.add(node, writes=["flags"])
 
-    def _chain(self, terms: Terms, biases: int) -> Node:
+    def _chain(self, terms: Terms, *, biased: bool) -> Node:
         """Adds all the instructions but the last, which it returns. They wrap harmlessly."""
+        if any(abs(scale) > _MAX_FACTOR for scale in terms.values()):
+            raise refusal(f"A factor or a constant must be at most {_MAX_FACTOR}: load larger ones")
+        biases = ceil(self._checked(_weight(terms, -1)) / BIAS) * biased
         bound = self._checked(_weight(terms, 1) + BIAS * biases)
-        self._checked(_weight(terms, -1))
-        order = {node: position for position, node in enumerate(self.block.nodes)}
-        parts = []
-        for node in sorted(terms, key=lambda node: order.get(node, -1)):
+        secret, parts = any(term.secret for term in terms), []
+        for node in sorted(terms, key=lambda node: node.position):
             whole, rest = divmod(abs(terms[node]), MAX_SCALE)
             sign = 1 if terms[node] > 0 else -1
             parts += [(node, sign * size) for size in [MAX_SCALE] * whole + [rest] if size]
@@ -65,7 +76,7 @@ class Arithmetic:
         if carried:
             parts.remove(carried)
         while True:
-            node = Node(Op.ADD, bound=bound, secret=any(term.secret for term in terms))
+            node = Node(Op.ADD, bound=bound, secret=secret)
             if parts:
                 node.a, scale = parts.pop(0)
                 node.fields |= {"scale": abs(scale), "subtract_a": scale < 0}
@@ -82,8 +93,9 @@ class Arithmetic:
     def _checked(self, bound: float) -> float:
         limit = self._headroom // 2  # the top bit is the sign of a comparison
         if bound > limit:
-            raise CompileError(
-                f"A value must stay below {limit}·p, but one may reach {bound:.0f}·p"
+            raise refusal(
+                f"A value must stay below {limit}·p, but one may reach {bound:.0f}·p: "
+                "give the core more headroom_bits, or multiply sooner"
             )
         return bound
 

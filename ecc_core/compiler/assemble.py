@@ -1,111 +1,128 @@
-"""Lays blocks out in the ROM, with the code that starts and ends every command."""
+"""Turns a recorded program into microcode: its checks, schedule, registers and layout."""
 
-from ..abi import RESULT_SLOTS, SECRET_SLOTS, Outcome, Slot
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from ..abi import Outcome
 from ..isa import (
-    ABORT_ENTRY,
-    ADDER_REGISTERS,
-    FAILURE_ENTRY,
-    FLAGS,
-    INSTRUCTION,
-    POOL_SLOT,
-    PRODUCT_REGISTERS,
-    REFUSE_ENTRY,
-    RESET_ENTRY,
-    SUCCESS_ENTRY,
-    Machine,
-    Microcode,
     Op,
     Size,
-    Target,
+    Test,
     encode,
 )
+from ..machine import Machine, Microcode
+from ..sets import BuiltInSet, CommandSet
 from .allocate import Registers
-from .erasure import clear, erasure
-from .graph import Block, CompileError, Node
-from .liveness import analyse
+from .erasure import clear
+from .errors import CompileError
+from .flow import Entry
+from .forms import resolve_constants
+from .graph import Block, Home
+from .interface import define, find_slots
+from .liveness import find_occupancy
+from .paths import Paths
+from .rom import Rom, check_length
 from .schedule import schedule
+from .state import State, check_state
 
 
-def assemble(machine: Machine, blocks: list[Block], commands: dict[int, Block]) -> Microcode:
-    """Code that no command reaches is left out."""
+def assemble(
+    machine: Machine,
+    blocks: list[Block],
+    commands: Mapping[int, Entry],
+    guards: Mapping[CommandSet, Test],
+    flags: int,
+) -> Microcode:
+    """The microcode of `commands`. Code that none reaches is left out.
+
+    `guards` has a flag for each set of a user's that shares its core. It is set while the size
+    is the one which that set took.
+    """
     if not commands:
         raise CompileError("A program must have a command")
-    usage = analyse(blocks, list(commands.values()))
-    blocks = [block for block in blocks if block in usage.occupied]
-    registers = Registers(blocks, usage)
-    secrets, results = _slots([node for block in blocks for node in block.nodes])
-    pool = [POOL_SLOT] if POOL_SLOT in secrets else []
-    secrets &= set(Slot)
+    paths = Paths(blocks, (entry.start for entry in commands.values()))
+    resolve_constants(paths)
+    states = check_state(paths)
+    blocks = [block for block in blocks if block in states]
+    check_length(sum(len(block.instructions) for block in blocks))
+    reach = {code: paths.reached_from(entry.start) for code, entry in commands.items()}
+    definitions = {c: define(machine, c, entry, reach[c]) for c, entry in commands.items()}
+    slots = find_slots(definitions.values())
 
-    code: list[Node | int] = [0] * (REFUSE_ENTRY + max(commands) + 1)
-    labels = ["entry"] * len(code)
-    addresses: dict[Block, int] = {}
-    for block in blocks:
-        addresses[block] = len(code)
-        if block in commands.values():
-            code += clear(results)
-        order = schedule(block.nodes, machine)
-        registers.give_temporaries(block, order)
-        code += order if block.last is None else [*order, block.last]
-        labels += [block.label] * (len(code) - len(labels))
-
-    forget = [encode(Op.FLAG, immediate=(1 << FLAGS) - 1), *clear(pool)]
-    halves = _uses(blocks, Op.SIZE, Size.HALF.value)
-    restore = [encode(Op.SIZE, immediate=Size.WHOLE.value)] if halves else []
-    entries = {REFUSE_ENTRY + number: addresses[block] for number, block in commands.items()}
-    for entry, part in {
-        RESET_ENTRY: [*forget, encode(Op.HALT, immediate=Outcome.NONE)],
-        ABORT_ENTRY: [*forget, encode(Op.HALT, immediate=Outcome.ABORTED)],
-        REFUSE_ENTRY: [encode(Op.HALT, immediate=Outcome.UNKNOWN_COMMAND)],
-        FAILURE_ENTRY: [*restore, *clear(results)],  # and on into the erasure
-    }.items():
-        entries[entry] = len(code)
-        code += part
-    entries[SUCCESS_ENTRY] = len(code)
-    code += erasure(machine, registers, secrets, len(code))
-    limit = 1 << INSTRUCTION["immediate"].width
-    if len(code) > limit:
-        raise CompileError(f"A program must have at most {limit} instructions, not {len(code)}")
-    for entry in range(max(entries) + 1):
-        code[entry] = encode(Op.JUMP, immediate=entries.get(entry, entries[REFUSE_ENTRY]))
-
-    used = registers.kept | registers.working
-    return Microcode(
-        words=tuple(_encode(node, addresses) if isinstance(node, Node) else node for node in code),
-        labels=(*labels, *["erasure"] * (len(code) - len(labels))),
-        commands=tuple(sorted(commands)),
-        adder_registers=1 + max(r for r in used if r < ADDER_REGISTERS),
-        product_registers=1 + max(r % PRODUCT_REGISTERS for r in used if r >= ADDER_REGISTERS),
-        call_depth=usage.call_depth,
-        secret_slots=frozenset(secrets),
-        result_slots=frozenset(results),
-        uses_entropy=bool(pool),
-        counts_words=_uses(blocks, Op.SEEK, Target.WORDS.value),
-        halves_size=halves,
+    orders = {block: schedule(block.nodes, machine) for block in blocks}
+    wide = set(blocks)
+    if machine.has_two_widths:
+        wide = {block for c, entry in commands.items() if entry.owner.wide for block in reach[c]}
+    unguarded = [home for home in _homes(blocks) if home.kept and home.tenant is None]
+    occupied = find_occupancy(paths)
+    in_wide_code = set().union(*(homes for block in wide for homes in occupied[block]))
+    registers = Registers(occupied)
+    registers.place(
+        {block: order for block, order in orders.items() if block in wide},
+        [home for home in _homes(blocks) if home in in_wide_code] + unguarded,
     )
+    (zero,) = registers.reserve(None, 1)
+    for multiplier in range(machine.multipliers):
+        registers.reserve(multiplier, machine.flush_products)
+    extent = registers.extent()
+    registers.place({b: order for b, order in orders.items() if b not in wide}, _homes(blocks))
+    sums, products = registers.banks(extent)
+
+    codes = {int(code): code for code in commands} | _aliases(commands)
+    rom = Rom(max(codes), [(home.number or 0) + n for home in unguarded for n in range(home.size)])
+    openings = {
+        entry.start: _opening(machine, entry, reach[c], states, guards)
+        + clear(slots.outputs - set(definitions[c].inputs.values()))
+        for c, entry in commands.items()
+    }
+    for block in blocks:
+        rom.add_block(block, [*openings.get(block, ()), *orders[block]])
+    microcode = Microcode(
+        words=(),
+        labels=(),
+        definitions={alias: definitions[code] for alias, code in codes.items()},
+        sums=sums,
+        products=products,
+        call_depth=max(paths.call_depth, machine.has_two_widths),
+        flags=flags,
+        slots=slots.count,
+        secret_slots=slots.secrets,
+        result_slots=slots.outputs - slots.inputs,
+        uses_entropy=any(n.op is Op.CLEAR for block in blocks for n in block.nodes),
+    )
+    halves = any(block.last and block.last.resizes(Size.HALF) for block in blocks)
+    rom.add_endings(machine, microcode, slots, registers.working, zero, halves=halves)
+    starts = {alias: commands[code].start for alias, code in codes.items()}
+    return replace(microcode, words=rom.finish(starts), labels=tuple(rom.labels))
 
 
-def _uses(blocks: list[Block], op: Op, immediate: int) -> bool:
-    nodes = (node for block in blocks for node in (*block.nodes, block.last) if node)
-    return any(node.op is op and node.fields.get("immediate") == immediate for node in nodes)
+def _homes(blocks: Iterable[Block]) -> list[Home]:
+    nodes = (node for block in blocks for node in block.instructions)
+    return list(dict.fromkeys(n.home for node in nodes for n in (node, *node.operands) if n.home))
 
 
-def _slots(nodes: list[Node]) -> tuple[set[int], set[int]]:
-    """The slots that are secret, and those that hold results."""
-    loads = [node for node in nodes if node.op is Op.LOAD]
-    secrets = {*SECRET_SLOTS, *(node.fields["immediate"] for node in loads if node.secret)}
-    results = {*RESULT_SLOTS, *(n.fields["immediate"] for n in nodes if n.op is Op.STORE)}
-    if both := results & secrets.union(node.fields["immediate"] for node in loads):
-        raise CompileError(f"Slot {Slot(min(both)).name} must be an operand or a result, not both")
-    return secrets, results
+def _aliases(commands: Mapping[int, Entry]) -> dict[int, int]:
+    owners = {entry.owner for entry in commands.values()}
+    offered = (owner.aliases for owner in owners if isinstance(owner, BuiltInSet))
+    return {
+        a: c for group in offered if commands.keys().isdisjoint(group) for a, c in group.items()
+    }
 
 
-def _encode(node: Node, addresses: dict[Block, int]) -> int:
-    fields = dict(node.fields)
-    for name, value in (("d", node), ("a", node.a), ("b", node.b)):
-        if value is not None:
-            fields[name] = (value.home.number if value.home else value.register) or 0
-    if node.target is not None:
-        fields["immediate"] = addresses[node.target]
-    assert node.op is not None
-    return encode(node.op, **fields)
+def _opening(
+    machine: Machine,
+    entry: Entry,
+    blocks: list[Block],
+    states: Mapping[Block, State],
+    guards: Mapping[CommandSet, Test],
+) -> list[int]:
+    """The code that keeps a user's command from running at a size that another set took."""
+    if isinstance(entry.owner, BuiltInSet):
+        return []
+    unsized = [block for block in blocks if not states[block].sized]
+    if entry.owner in guards and not any(b.last and b.last.takes_size for b in blocks):
+        return [encode(Op.HALT, test=guards[entry.owner], invert=1, immediate=Outcome.NO_CURVE)]
+    works = any(node.op is not Op.FLAG for block in unsized for node in block.nodes)
+    if machine.has_two_widths and not entry.owner.wide and works:
+        return [encode(Op.HALT, test=Test.WIDE, immediate=Outcome.NO_CURVE)]
+    return []

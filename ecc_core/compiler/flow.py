@@ -1,17 +1,20 @@
-"""Commands, routines, loops and branches."""
+"""A program's control flow: commands, routines, loops and branches."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ..abi import Outcome
-from ..isa import Machine, Op
+from ..abi import MAX_COMMAND, Outcome
+from ..isa import Op
+from ..machine import Machine
+from ..sets import CommandSet
 from .arithmetic import Arithmetic
-from .graph import Block, CompileError, Node
-from .values import Condition, Element, Variable
+from .errors import expect, expect_integer, origin, refusal
+from .graph import Block, Node
+from .values import Condition, Scope
 
-MAX_COMMAND = 31  # the peripheral lists its commands in one 32-bit register
+_ERRORS = set(Outcome) - {Outcome.SUCCESS, Outcome.NONE}
 
 
 @dataclass(frozen=True)
@@ -21,36 +24,37 @@ class Routine:
     start: Block
 
 
-class Flow:
-    """Cuts a program into blocks. Nothing but `require` may depend on a secret."""
+@dataclass(frozen=True)
+class Entry:
+    """Where a command starts, and who defined it."""
+
+    start: Block
+    owner: CommandSet
+    origin: str
+
+
+class Flow(Scope):
+    """The part of `Program` that cuts code into blocks. Only `require` may depend on a secret."""
 
     def __init__(self, machine: Machine) -> None:
+        super().__init__()
         self.machine = machine
         self.blocks: list[Block] = []
-        self.commands: dict[int, Block] = {}
-        self.values: dict[Variable, Element] = {}
-        self._arithmetic: Arithmetic | None = None
+        self.commands: dict[int, Entry] = {}
+        self._owner = CommandSet(name="the program", define=lambda _: None)
         self._label = ""
-
-    @property
-    def arithmetic(self) -> Arithmetic:
-        if self._arithmetic is None:
-            raise CompileError("Code must be inside a command or a routine")
-        return self._arithmetic
-
-    @property
-    def block(self) -> Block:
-        return self.arithmetic.block
+        self._nesting: list[object] = []
 
     @contextmanager
     def command(self, code: int) -> Iterator[None]:
-        """What the command `code` does. If it reaches its end, it has succeeded."""
-        if not 1 <= code <= MAX_COMMAND:
-            raise CompileError(f"Command code must be from 1 to {MAX_COMMAND}, not {code!r}")
-        if code in self.commands:
-            raise CompileError("A command must be defined only once")
-        self._label = getattr(code, "name", f"command {code}")
-        self.commands[code] = self._open(Block())
+        """Defines what the command `code` does. If it reaches its end, it has succeeded."""
+        expect_integer("Command code", code, 1, MAX_COMMAND)
+        if first := self.commands.get(code):
+            owners = f"{first.owner.name} and {self._owner.name}"
+            raise refusal(f"Command {code:d} must be defined only once, not by {owners}")
+        names = {definition.code: definition.name for definition in self._owner.commands}
+        self._label = names.get(code) or getattr(code, "name", f"command {code}")
+        self.commands[code] = Entry(self._open(Block()), self._owner, origin())
         yield
         self._close(Node(Op.HALT, fields={"immediate": Outcome.SUCCESS}))
 
@@ -63,76 +67,100 @@ class Flow:
         self._close(Node(Op.RETURN))
 
     def call(self, routine: Routine) -> None:
-        self._close(Node(Op.CALL, target=routine.start))
-        self._open(Block())
+        """Runs a routine. Only variables live on."""
+        self._continue(Node(Op.CALL, target=expect("What is called", routine, Routine).start))
 
     def succeed(self) -> None:
         """Ends the command here."""
-        self._close(Node(Op.HALT, fields={"immediate": Outcome.SUCCESS}))
-        self._open(Block())
+        self._continue(Node(Op.HALT, fields={"immediate": Outcome.SUCCESS}))
 
     def barrier(self) -> None:
-        """All that is above starts before anything below. Only variables live on."""
-        self._close(None)
-        self._open(Block())
+        """Starts all that is above before anything below. Only variables live on."""
+        self._continue(None)
 
     @contextmanager
     def repeat(self, *, until: Condition) -> Iterator[None]:
         """Runs its body, and again for as long as `until` does not hold at the body's end."""
         self.barrier()
         start = self.block
+        self._nesting.append(start)
         yield
-        self._branch(~until, start)
-        self._open(Block())
+        self._nesting.pop()
+        self._branch(until, start)
 
     @contextmanager
     def when(self, condition: Condition) -> Iterator[Callable[[], None]]:
         """Runs its body only if `condition` holds. To begin an else part, call what it yields."""
-        after = Block()
+        after = skipped = Block()
 
         def otherwise() -> None:
             nonlocal after
-            alternative, after = after, Block()
+            if self._nesting[-1:] != [skipped] or after is not skipped:
+                raise refusal("An else part must begin once, directly inside its own `when`")
+            after = Block()
             self._close(Node(Op.JUMP, target=after))
-            self._open(alternative)
+            self._open(skipped)
 
-        self._branch(~condition, after)
-        self._open(Block())
+        self._branch(condition, skipped)
+        self._nesting.append(skipped)
         yield otherwise
+        self._nesting.pop()
         self._close(None)
         self._open(after)
 
     def require(self, condition: Condition, otherwise: Outcome) -> None:
-        """Ends the command with an error unless `condition` holds, which the host so learns."""
-        if otherwise is Outcome.SUCCESS:
-            raise CompileError("A failed requirement must end in an error")
-        fields = {**self._test(~condition), "immediate": otherwise}
+        """Ends the command with an error unless `condition` holds, which the host so learns.
+
+        Kept variables and flags then hold what they were given above this line.
+        """
+        if not isinstance(otherwise, int) or otherwise not in _ERRORS:
+            raise refusal(f"A failed requirement must end in an error Outcome, not {otherwise!r}")
+        fields = {**self._test(condition, fails=True), "immediate": otherwise}
+        self._write_kept()
         self.block.add(Node(Op.HALT, fields=fields), reads=[condition.state], writes=["effects"])
+        self.block.may_fail = True
 
-    def _test(self, condition: Condition) -> dict[str, Any]:
-        if condition.source not in (None, self.block.writer(condition.state)):
-            raise CompileError("A condition must be used before the next of its kind is made")
-        return {"test": condition.test, "invert": condition.inverted}
+    def _test(self, condition: Condition, *, fails: bool = False) -> dict[str, Any]:
+        """An instruction's fields, to act if the condition holds, or if it `fails`."""
+        source = expect("A condition", condition, Condition).source
+        if source not in (None, self.block.writer(condition.state)):
+            raise refusal("A condition must be used before the next of its kind is made")
+        return {"test": condition.test, "invert": condition.inverted != fails}
 
-    def _branch(self, condition: Condition, target: Block) -> None:
-        if condition.secret:
-            raise CompileError("A branch must not depend on a secret: use select")
-        self._close(Node(Op.JUMP, fields=self._test(condition), target=target))
+    def _branch(self, unless: Condition, target: Block) -> None:
+        fields = self._test(unless, fails=True)
+        if unless.secret:
+            raise refusal("A branch must not depend on a secret: use select")
+        tested = None if unless.source is None or unless.source.secret else unless.source
+        self._continue(Node(Op.JUMP, fields=fields, target=target, tested=tested))
+
+    def _continue(self, last: Node | None) -> None:
+        self._close(last)
+        self._open(Block())
 
     def _open(self, block: Block) -> Block:
         if self._arithmetic is not None:
-            raise CompileError("Commands and routines must not be nested")
+            raise refusal("Commands and routines must not be nested")
         self._arithmetic = Arithmetic(block, self.machine.headroom_bits)
         block.label = self._label
         self.blocks.append(block)
         return block
 
+    def _write_kept(self) -> None:
+        for variable, value in self.values.items():
+            if variable.home.kept and (node := value.node()) is not variable.stored:
+                self.block.write_now(variable.home, variable.check(node, variable.set_at))
+                variable.stored = node
+
     def _close(self, last: Node | None) -> None:
+        if self.block.may_fail:
+            self._write_kept()
         assignments = []
         for variable, value in self.values.items():
-            node = variable.check(value.node(self.arithmetic))
-            if node.op is not None or node.home is not variable.home:
-                assignments.append((variable.home, node))
+            if (node := value.node()) is not variable.stored:
+                where = variable.set_at
+                assignments.append((variable.home, variable.check(node, where), where))
+            variable.stored = None
         self.block.assign(assignments)
         self.block.last = last
         self.values = {}

@@ -1,14 +1,14 @@
 """Straight-line code as a graph of instructions."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..isa import Op
+from ..isa import TAKING, Op, Size
+from .errors import origin, refusal
 
-
-class CompileError(Exception):
-    """The program could give a wrong result, could leak, or does not fit the core."""
+SHARED = "several sets"
 
 
 @dataclass(eq=False)
@@ -19,9 +19,22 @@ class Home:
     multiplier: int | None = None
     size: int = 1
     kept: bool = False
+    public: bool = False
+    tenant: str | None = None
+    """The built-in set that it belongs to, or `SHARED`. A user's has none."""
     number: int | None = None
     partial: bool = False
     """A write may leave some of its old value."""
+    form: "Form | None" = None
+    """That of all its values, where that is declared."""
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a register stands for a number x: as x·R^`power`, in the field whose 1 is in `one`."""
+
+    power: int
+    one: Home | None = None
 
 
 @dataclass(eq=False)
@@ -35,6 +48,8 @@ class Node:
     bound: float = 0
     """The result is below this many times p."""
     secret: bool = False
+    revealed: bool = False
+    """The program vouches that it is no secret."""
     home: Home | None = None
     register: int | None = None
     """Of a result that has no home."""
@@ -42,14 +57,31 @@ class Node:
     target: "Block | None" = None
     after: list["Node"] = field(default_factory=list)
     """Instructions that must come first, though no operand comes from them."""
+    tested: "Node | None" = None
+    """The instruction that made its condition."""
+    like: list["Node"] = field(default_factory=list)
+    """If given, this is the number 1 in the form of those values."""
+    position: int = -1
+    origin: str = field(default_factory=origin)
 
     @property
     def operands(self) -> list["Node"]:
+        """The values that it reads."""
         return [node for node in (self.a, self.b) if node is not None]
 
     @property
     def predecessors(self) -> list["Node"]:
+        """The instructions that must come before it."""
         return [node for node in self.operands if node.op is not None] + self.after
+
+    def resizes(self, *sizes: Size) -> bool:
+        """Whether it changes to one of `sizes`."""
+        return self.op is Op.SIZE and Size(self.fields["immediate"]) in sizes
+
+    @property
+    def takes_size(self) -> bool:
+        """Whether it changes to the host's size."""
+        return self.resizes(*TAKING)
 
 
 def ancestors(nodes: Iterable[Node], *, data_only: bool = False) -> set[Node]:
@@ -64,58 +96,113 @@ def ancestors(nodes: Iterable[Node], *, data_only: bool = False) -> set[Node]:
 
 
 class Block:
-    """Instructions that may be reordered, and then at most one that ends the block."""
+    """Instructions that may be reordered, and then at most one that ends the block.
+
+    Whatever changes how other instructions work, as a new size or modulus does, ends its block.
+
+    Attributes
+    ----------
+    nodes, recorded : list of Node
+        The instructions that are needed, and all that were ever added, in the program's order.
+    may_fail : bool
+        It has a `require`.
+    spoils_cursor : bool
+        What follows it must not rely on the cursor or the digit.
+    """
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
+        self.recorded: list[Node] = []
         self.label = ""
         self.last: Node | None = None
-        self._kept: list[Node] = []
+        self.may_fail = self.spoils_cursor = False
+        self._effects: list[Node] = []
         self._writer: dict[str, Node] = {}
         self._readers: dict[str, list[Node]] = {}
+        self._old_readers: dict[Home | None, list[Node]] = defaultdict(list)
+        self._saved: dict[Home | None, Node] = {}
+
+    @property
+    def instructions(self) -> list[Node]:
+        """`nodes`, and then `last`."""
+        return [*self.nodes, self.last] if self.last else self.nodes
 
     def add(self, node: Node, *, reads: Iterable[str] = (), writes: Iterable[str] = ()) -> Node:
-        """Instructions keep their order where one writes named state that the other uses."""
+        """Appends `node`. Two instructions keep their order if one writes what the other uses."""
         reads, writes = list(reads), list(writes)
-        node.after += [self._writer[name] for name in reads + writes if name in self._writer]
+        node.a, node.b = (self._source(operand, node) for operand in (node.a, node.b))
+        earlier = (self._writer.get(name) for name in reads + writes)
+        node.after += [writer for writer in earlier if writer and writer.op]
         for name in writes:
             node.after += self._readers.pop(name, [])
             self._writer[name] = node
         for name in reads:
             if name not in writes:
                 self._readers.setdefault(name, []).append(node)
+        node.position = len(self.recorded)
         self.nodes.append(node)
+        self.recorded.append(node)
         if writes:
-            self._kept.append(node)
+            self._effects.append(node)
         return node
 
     def writer(self, name: str) -> Node | None:
+        """The last instruction that wrote the named state."""
         return self._writer.get(name)
 
-    def assign(self, assignments: list[tuple[Home, Node]]) -> None:
+    def inherit(self, name: str) -> Node:
+        """A stand-in for the writer of state that an earlier block has left."""
+        self._writer[name] = Node(None)
+        return self._writer[name]
+
+    def copy(self, value: Node) -> Node:
+        """Appends an instruction that gives the same value, in the adder's bank."""
+        copy = Node(Op.ADD, value, fields={"scale": 1}, bound=value.bound, secret=value.secret)
+        return self.add(copy)
+
+    def write_now(self, home: Home, value: Node) -> None:
+        """Writes a register after each earlier `require`, and before each later one."""
+        write = Node(Op.ADD, value, fields={"scale": 1}, home=home)
+        if home not in self._saved:
+            old = Node(None, home=home)
+            self._saved[home] = self.copy(old)  # for later uses of the old value
+            write.after += self._old_readers[home]
+        self.add(write, writes=["effects"])
+
+    def assign(self, assignments: list[tuple[Home, Node, str]]) -> None:
         """Leaves each value in its register at the end, and drops code that nothing needs."""
-        copies = [(r, self._copy(v) if v.op is None else v) for r, v in assignments]
-        live = ancestors(self._kept + [value for _, value in copies], data_only=True)
+        values = []
+        for home, value, where in assignments:
+            if value.op is None:
+                value = self.copy(value)
+                value.origin = where
+            values.append((home, value, where))
+        live = ancestors(self._effects + [value for _, value, _ in values], data_only=True)
         self.nodes = [node for node in self.nodes if node in live]
         for node in self.nodes:
             node.after = [earlier for earlier in node.after if earlier in live]
-        for home, value in copies:
-            readers = [
-                node
-                for node in self.nodes
-                if any(old.op is None and old.home is home for old in node.operands)
-            ]
+        for home, value, where in values:
+            readers = [node for node in self._old_readers[home] if node in live]
             in_its_bank = (value.op is Op.MULTIPLY) == (home.multiplier is not None)
             too_early = value in ancestors(node for node in readers if node is not value)
             if value.home is not None or too_early or not in_its_bank:
                 if home.multiplier is not None:
-                    raise CompileError(
+                    raise refusal(
                         "A variable on a multiplier must be given a product of its own, "
-                        "made after the last use of its old value"
+                        "made after the last use of its old value",
+                        where,
                     )
-                value = self._copy(value)
+                value = self.copy(value)
+                value.origin = where
             value.home, value.multiplier = home, home.multiplier
             value.after += [node for node in readers if node is not value]
 
-    def _copy(self, value: Node) -> Node:
-        return self.add(Node(Op.ADD, value, fields={"scale": 1}))
+    def _source(self, operand: Node | None, reader: Node) -> Node | None:
+        """Where an operand is to be read: from a copy, if its register has been written since."""
+        if operand is None or operand.op is not None:
+            return operand
+        if operand.home in self._saved:
+            return self._saved[operand.home]
+        if reader not in self._old_readers[operand.home][-1:]:
+            self._old_readers[operand.home].append(reader)
+        return operand

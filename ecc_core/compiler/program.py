@@ -1,33 +1,49 @@
 """The operations that a microprogram is written with."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
-from ..abi import Outcome
-from ..isa import FLAGS, POOL_NUMBERS, POOL_SLOT, Machine, Microcode, Op, Size, Step, Target, Test
+from ..abi import MAX_MODULUS_BITS, MAX_SLOTS, Outcome
+from ..commands import Command
+from ..isa import FLAG_TESTS, FLAGS, POOL_NUMBERS, POOL_SLOT, Op, Size, Step, Target, Test
+from ..machine import Machine, Microcode
+from ..sets import BuiltInSet, CommandSet
 from .assemble import assemble
+from .errors import expect, expect_integer, refusal
 from .flow import Flow
-from .graph import Block, CompileError, Home, Node
-from .values import Condition, Element, Table, Variable
+from .graph import SHARED, Home, Node
+from .values import Comparison, Condition, Element, Table, Variable, an_element
+
+T = TypeVar("T")
+
+_MAX_BITS = 2 * MAX_MODULUS_BITS  # more than any register has
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """Of two integers, exactly as they stand in their registers."""
+def _define_wipe(program: "Program") -> None:
+    with program.command(Command.WIPE):
+        pass  # every command ends with the erasure
 
-    less: Condition
-    equal: Condition
-    difference: Element
-    """Left minus right. It has wrapped if `less` holds."""
+
+_ERASURE = BuiltInSet(name="every core", define=_define_wipe, commands=(Command.WIPE.definition,))
+
+
+def compile_sets(machine: Machine, sets: Sequence[CommandSet]) -> Microcode:
+    """The microcode of a core that has all of `sets`, and WIPE."""
+    program = Program(machine)
+    program._shares_core = len(sets) > 1
+    for each in (*sets, _ERASURE):
+        program._owner = each
+        program._tenant = each.name if isinstance(each, BuiltInSet) else None
+        each.define(program)
+    return program.compile()
 
 
 class Program(Flow):
-    """Records what Python code does with its elements, and then compiles that.
+    """A recorder of what Python code does with its elements, which it then compiles.
 
-    A command starts with no modulus, and ends by erasing all but what is `kept`. `load`, `store`,
-    `random` and `take_size` walk the cursor, and leave it anywhere.
+    A command starts with no modulus, and ends by erasing all but what is `kept`. After `load`,
+    `store`, `random` and `take_size`, the cursor needs a `seek`.
     """
 
     at_start = Condition(Test.AT_START, "cursor")
@@ -40,9 +56,22 @@ class Program(Flow):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
         self._flags = 0
+        self._tenant: str | None = None
+        self._shares_core = False
+        self._shared: dict[object, Any] = {}
+        self._has_size: dict[CommandSet, Condition] = {}
 
     def compile(self) -> Microcode:
-        return assemble(self.machine, self.blocks, self.commands)
+        """The microcode of the commands that have been defined."""
+        guards = {owner: flag.test for owner, flag in self._has_size.items()}
+        return assemble(self.machine, self.blocks, self.commands, guards, self._flags)
+
+    def shared(self, make: Callable[["Program"], T]) -> T:
+        """What `make` returns, made once for all the built-in sets that ask for it."""
+        if make not in self._shared:
+            tenant, self._tenant = self._tenant, self._tenant and SHARED
+            self._shared[make], self._tenant = make(self), tenant
+        return self._shared[make]
 
     def variable(
         self,
@@ -53,64 +82,74 @@ class Program(Flow):
         kept: bool = False,
         multiplier: int | None = None,
     ) -> Variable:
-        """A value below `bound`·p. If `kept`, it is public and outlives its command.
+        """A register for a value below `bound`·p. If `kept`, it is public and outlives commands.
 
         On a `multiplier` it holds only products, and saves a copy. A bound of 0 makes it a bit
         pattern: sums of such get no multiple of p, and may wrap.
         """
-        if multiplier is not None:
-            multiplier %= self.machine.multipliers
-        return Variable(self, Home(name, multiplier, kept=kept), bound, public=public or kept)
+        bank = None
+        if multiplier is not None and not kept:
+            bank = expect("A multiplier", multiplier, int) % self.machine.multipliers
+        home = Home(name, bank, kept=kept, public=public or kept, tenant=self._tenant)
+        return Variable(self, home, bound)
 
     def table(self, name: str, *, bound: float, kept: bool = False) -> Table:
         """`Machine.table_entries` values below `bound`·p. Put no secret in one that is `kept`."""
-        home = Home(name, size=self.machine.table_entries, kept=kept, partial=True)
+        size = self.machine.table_entries
+        home = Home(name, size=size, kept=kept, partial=True, tenant=self._tenant)
         return Table(self, home, bound)
 
     def flag(self) -> Condition:
         """A public bit that outlives commands. A reset, an abort and `take_size` clear it."""
         if self._flags == FLAGS:
-            raise CompileError(f"A program must have at most {FLAGS} flags")
+            raise refusal(f"The command sets of one core must have at most {FLAGS} flags in all")
         self._flags += 1
-        return Condition(Test(Test.FLAG0.value + self._flags - 1), "effects")
+        return Condition(FLAG_TESTS[self._flags - 1], "effects")
 
     def set(self, flag: Condition, value: bool = True) -> None:
-        mask = 1 << (flag.test.value - Test.FLAG0.value)
-        self._effect(Op.FLAG, ["effects"], immediate=value << FLAGS | mask)
-
-    def element(self, node: Node) -> Element:
-        return Element(self.arithmetic, {node: 1})
+        """Makes a condition from `flag` hold, or not."""
+        if expect("A flag", flag, Condition).test not in FLAG_TESTS:
+            raise refusal("Only a condition from `flag` can be set")
+        level = bool(expect_integer("A flag's value", value, 0, 1)) != flag.inverted
+        self._effect(
+            Op.FLAG, ["effects"], immediate=level << FLAGS | 1 << FLAG_TESTS.index(flag.test)
+        )
 
     def integer(self, value: int) -> Element:
         """A small constant, not in Montgomery form."""
-        return value * self.element(self.arithmetic.one())
+        return expect("A constant", value, int) * self.element(self.arithmetic.one())
 
     def exact(self, value: Element) -> Element:
         """A sum with no multiple of p added. The caller knows that it is not negative."""
-        return self.element(self.arithmetic.total(value.terms(self.arithmetic), biased=False))
+        terms = an_element("A value", value).terms()
+        return self.element(self.arithmetic.total(terms, biased=False))
 
     def trusted(self, value: Element, *, bound: float = 1) -> Element:
         """`exact`, for bit patterns: the caller vouches for `bound`, and the sum may wrap."""
-        node = (
-            self._copy(value) if self._is_single(value) else self.exact(value).node(self.arithmetic)
-        )
+        node = self.exact(value).node()
+        if value.terms() == {node: 1}:
+            node = self.block.copy(node)
         node.bound = bound
         return self.element(node)
 
     def shift(self, value: Element, bits: int) -> Element:
         """value·2^bits as a bit pattern, less any bits that pass the top of the register."""
-        for factor in [4] * (bits // 2) + [2] * (bits % 2):
+        value = an_element("What is shifted", value)
+        twos, odd = divmod(expect_integer("A shift to the left", bits, 0, _MAX_BITS), 2)
+        for factor in [4] * twos + [2] * odd:
             value = self.trusted(factor * value)
         return value
 
     def revealed(self, value: Element) -> Element:
         """The same value, which the caller vouches is no secret."""
-        node = self._copy(value)
-        node.secret = False
+        node = self.block.copy(an_element("A value", value).node())
+        node.secret, node.revealed = False, True
         return self.element(node)
 
     def compare(self, left: Element, right: Element) -> Comparison:
-        node = self.arithmetic.compare((left - right).terms(self.arithmetic))
+        """Compares two integers as they stand, unreduced."""
+        difference = an_element("What is compared", left) - an_element("What is compared", right)
+        node = self.arithmetic.compare(difference.terms())
         less, equal = (
             Condition(test, "flags", secret=node.secret, source=node)
             for test in (Test.NEGATIVE, Test.ZERO)
@@ -124,46 +163,66 @@ class Program(Flow):
 
         The caller may vouch for a `bound` that holds for the chosen one.
         """
-        a, b = if_true.node(self.arithmetic), if_false.node(self.arithmetic)
+        a, b = (an_element("A choice", value).node() for value in (if_true, if_false))
         node = Node(Op.SELECT, a, b, self._test(condition), bound=bound or max(a.bound, b.bound))
-        node.secret = condition.secret or a.secret or b.secret
+        node.secret, node.tested = condition.secret or a.secret or b.secret, condition.source
         return self.element(self.block.add(node, reads=[condition.state]))
 
     def reduce(self, value: Element, p: Element) -> Element:
         """`value`, which is below 2p, brought below p."""
-        whole = value.node(self.arithmetic)
+        whole = value.node()
         if whole.bound > 2:
-            raise CompileError(f"Only a value below 2·p can be reduced, not {whole.bound:.3g}·p")
+            raise refusal(f"Only a value below 2·p can be reduced, not {whole.bound:.3g}·p")
         excess = self.compare(self.element(whole), p)
         return self.select(excess.less, self.element(whole), excess.difference, bound=1)
 
     def seek(self, target: Target) -> None:
-        self._effect(Op.SEEK, ["cursor", "digit", "entry"], immediate=target.value)
+        """Walks the cursor to `target`, a bit a cycle."""
+        place = expect("A target", target, Target).value
+        self._effect(Op.SEEK, ["cursor", "digit", "entry"], immediate=place)
 
     def step(self, step: Step, times: int = 1) -> None:
-        for _ in range(times):
-            self._effect(Op.STEP, ["entry" if step is Step.ENTRY else "cursor"], step=step)
+        """Moves the cursor by `times` bits."""
+        state = "entry" if expect("A step", step, Step) is Step.ENTRY else "cursor"
+        for _ in range(expect_integer("A number of steps", times, 0, _MAX_BITS)):
+            self._effect(Op.STEP, [state], step=step)
 
     def read_bit(self, value: Element, then: Step = Step.NONE) -> Condition:
-        """Shifts the bit at the cursor into the digit. Returns whether it is set."""
-        source = self._whole(value)
-        node = self._effect(Op.BIT, ["cursor", "digit"], source, step=then)
+        """The condition that the bit at the cursor is set. It is shifted into the digit too."""
+        source = self._in_adders_bank(value)
+        state = ["cursor", "digit"] + ["entry"] * (expect("A step", then, Step) is Step.ENTRY)
+        node = self._effect(Op.BIT, state, source, step=then)
+        node.secret = source.secret
         return Condition(Test.BIT, "digit", secret=source.secret, source=node)
 
     def is_odd(self, value: Element) -> Condition:
+        """`read_bit`, after a `seek` to bit 0."""
         self.seek(Target.START)
         return self.read_bit(value)
 
     def take_size(self) -> Condition:
-        """Sizes the registers as the host asks. Returns whether it could."""
+        """Sizes the registers as the host asks, and gives the condition that it could.
+
+        It clears the flags and the modulus. Only kept variables and constants live on.
+        """
         self._effect(Op.FLAG, ["effects"], immediate=(1 << FLAGS) - 1)
-        return self._fits(self._effect(Op.SIZE, ["effects", "cursor", "overflow"]))
+        constants = {v: x for v, x in self.values.items() if x.is_constant and not v.home.kept}
+        self.values = {v: x for v, x in self.values.items() if v not in constants}
+        narrow = self.machine.has_two_widths and not self._owner.wide
+        self._resize(Size.TAKE_NARROW if narrow else Size.TAKE)
+        if self._shares_core and self._tenant is None:
+            if self._owner not in self._has_size:
+                self._has_size[self._owner] = self.flag()
+            with self.when(self._fits(self.block.inherit("overflow"))):
+                self.set(self._has_size[self._owner])
+        self.values = constants
+        return self._fits(self.block.inherit("overflow"))
 
     @contextmanager
     def halved(self, *results: Variable) -> Iterator[None]:
         """Runs its body at half the size, rounded up. Each change of size needs a new modulus.
 
-        Of the variables that the body sets, only `results` have a meaning after it.
+        Of the variables that the body sets, only `results` can be read after it.
         """
         for variable in results:
             variable.value, variable.home.partial = self.integer(0), True
@@ -177,32 +236,40 @@ class Program(Flow):
         It counts as below p, but need only fit the size if it is used in nothing but comparisons,
         and products with a value that is truly reduced.
         """
-        node = self._effect(Op.LOAD, ["effects", "cursor", "overflow"], immediate=slot)
-        node.bound, node.secret = 1, not public
-        return self.element(node), self._fits(node)
+        return self._load(expect_integer("A slot", slot, 0, MAX_SLOTS - 1), public=public)
 
     def store(self, slot: int, value: Element) -> None:
         """Releases a reduced number to the host."""
-        source = self._whole(value)
+        expect_integer("A slot", slot, 0, MAX_SLOTS - 1)
+        source = self._in_adders_bank(value)
         if source.bound > 1:
-            raise CompileError("A stored value must be reduced")
+            raise refusal("A stored value must be reduced")
         self._effect(Op.STORE, ["effects", "cursor"], source, immediate=slot)
 
     def random(self) -> list[Element]:
         """Spends the entropy pool on `POOL_NUMBERS` numbers that fit the size, or refuses."""
         self.require(Condition(Test.ENTROPY, "effects"), Outcome.NO_ENTROPY)
-        numbers = [self.load(POOL_SLOT + n)[0] for n in range(POOL_NUMBERS)]
+        numbers = [self._load(POOL_SLOT + n, public=False)[0] for n in range(POOL_NUMBERS)]
         self._effect(Op.CLEAR, ["effects"], immediate=POOL_SLOT)
         return numbers
 
     def use_modulus(self, p: Variable) -> None:
-        """Later arithmetic is modulo `p`, which is odd. As after a call, only variables live on."""
-        self._close(Node(Op.MODULUS, Node(None, home=p.home)))
-        self._open(Block())
+        """Makes later arithmetic modulo `p`, which is odd. As after a call, only variables live on.
+
+        If `p` is kept, and no command has set it since the reset, the outcome is NO_CURVE.
+        """
+        if expect("A modulus", p, Variable).home.kept and p.home.tenant is None:
+            self.barrier()
+            self.require(~self.compare(p.value, self.integer(0)).equal, Outcome.NO_CURVE)
+        self._continue(Node(Op.MODULUS, Node(None, home=p.home)))
+
+    def _load(self, slot: int, *, public: bool) -> tuple[Element, Condition]:
+        node = self._effect(Op.LOAD, ["effects", "cursor", "overflow"], immediate=slot)
+        node.bound, node.secret = 1, not public
+        return self.element(node), self._fits(node)
 
     def _resize(self, size: Size) -> None:
-        self._close(Node(Op.SIZE, fields={"immediate": size.value}))
-        self._open(Block())
+        self._continue(Node(Op.SIZE, fields={"immediate": size.value}))
 
     def _effect(self, op: Op, writes: list[str], a: Node | None = None, **fields: Any) -> Node:
         return self.block.add(Node(op, a, fields=fields), writes=writes)
@@ -210,16 +277,8 @@ class Program(Flow):
     def _fits(self, node: Node) -> Condition:
         return Condition(Test.OVERFLOW, "overflow", secret=node.secret, inverted=True, source=node)
 
-    def _whole(self, value: Element) -> Node:
-        """A copy in the adder's bank: the interlock on products covers only word 0."""
-        node = value.node(self.arithmetic)
+    def _in_adders_bank(self, value: Element) -> Node:
+        """For an instruction that reads any word: the interlock on products covers only word 0."""
+        node = an_element("A value", value).node()
         in_products = node.op is Op.MULTIPLY or (node.home and node.home.multiplier is not None)
-        return self._copy(value) if in_products else node
-
-    def _is_single(self, value: Element) -> bool:
-        return list(value.terms(self.arithmetic).values()) == [1]
-
-    def _copy(self, value: Element) -> Node:
-        node = value.node(self.arithmetic)
-        copy = Node(Op.ADD, node, fields={"scale": 1}, bound=node.bound, secret=node.secret)
-        return self.block.add(copy)
+        return self.block.copy(node) if in_products else node

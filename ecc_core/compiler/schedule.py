@@ -5,22 +5,47 @@ The gateware interlocks, so every order that respects the graph is right. This o
 
 import random
 
-from ..isa import ADDER_CYCLES, FETCH_CYCLES, OPERAND_CYCLES, Machine, Op
+from ..isa import Op
+from ..machine import Machine
+from ..pipeline import ADDER_CYCLES, FETCH_CYCLES, OPERAND_CYCLES, STALL_CYCLES
 from .graph import Node
 
 _TRIES_PER_PRODUCT = 25
-_WAKE_CYCLES = 2  # from a product's word to the issue of an instruction that waits for it
+_STRETCH = 160  # the most instructions that are ordered together: the search is quadratic
 _STREAMED = (Op.ADD, Op.COMPARE, Op.SELECT, Op.MOVE)
 
 
 def schedule(nodes: list[Node], machine: Machine) -> list[Node]:
+    """The block's order. A long one is cut into stretches, which share the effort of one."""
+    if len(nodes) <= _STRETCH:
+        return _search(nodes, machine, 1)
+    order = _by_demand(nodes)
+    stretches = (order[start : start + _STRETCH] for start in range(0, len(order), _STRETCH))
+    return [node for part in stretches for node in _search(part, machine, _STRETCH / len(nodes))]
+
+
+def _by_demand(nodes: list[Node]) -> list[Node]:
+    """A right order in which each value is made shortly before its first use."""
+    used = {operand for node in nodes for operand in node.operands}
+    done: dict[Node, None] = {}
+    pending = [node for node in reversed(nodes) if node not in used]
+    while pending:
+        missing = [node for node in pending[-1].predecessors if node not in done]
+        if missing:
+            pending += sorted(missing, key=lambda node: -node.position)
+        else:
+            done[pending.pop()] = None
+    return list(done)
+
+
+def _search(nodes: list[Node], machine: Machine, effort: float) -> list[Node]:
     """List scheduling by critical path, then a seeded search over the priorities."""
     scheduler = _Scheduler(nodes, machine)
     urgency = [length / 2 for length in scheduler.path_lengths()]
     cost, best = scheduler.run(urgency)
     products = [number for number, node in enumerate(nodes) if node.op is Op.MULTIPLY]
     rng = random.Random(0)
-    for _ in range(_TRIES_PER_PRODUCT * len(products)):
+    for _ in range(int(effort * _TRIES_PER_PRODUCT * len(products))):
         trial = list(urgency)
         for _ in range(1 + int(3 * rng.random())):
             pool = products if rng.random() < 0.6 else range(len(nodes))
@@ -40,11 +65,13 @@ class _Scheduler:
         self._machine = machine
         words = machine.tuned_words
         number = {node: index for index, node in enumerate(nodes)}
-        self._blockers = [len(node.predecessors) for node in nodes]
+        self._blockers = [0] * len(nodes)
         self._successors: list[list[tuple[int, bool]]] = [[] for _ in nodes]
         for index, node in enumerate(nodes):
             for earlier in node.predecessors:
-                self._successors[number[earlier]].append((index, earlier in node.operands))
+                if earlier in number:  # and not in an earlier stretch
+                    self._blockers[index] += 1
+                    self._successors[number[earlier]].append((index, earlier in node.operands))
         self._is_product = [node.op is Op.MULTIPLY for node in nodes]
         self._occupancy = [
             max(words, ADDER_CYCLES)
@@ -52,7 +79,7 @@ class _Scheduler:
             else max(FETCH_CYCLES, words * (node.op is Op.MULTIPLY))
             for node in nodes
         ]
-        self._hop = OPERAND_CYCLES + machine.timing.port_latency - words + _WAKE_CYCLES
+        self._hop = OPERAND_CYCLES + machine.timing.port_latency - words + STALL_CYCLES
 
     def path_lengths(self) -> list[float]:
         """The cycles from each instruction to the block's end, given multipliers without limit."""

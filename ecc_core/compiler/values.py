@@ -1,62 +1,140 @@
-"""What a formula is written in."""
+"""The values that a formula is written in: elements, conditions, variables and tables."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import NoReturn
 
 from ..isa import Index, Op, Test
 from .arithmetic import Arithmetic, Terms
-from .graph import CompileError, Home, Node
-
-if TYPE_CHECKING:
-    from .program import Program
+from .errors import expect, origin, refusal
+from .graph import Block, Home, Node
 
 
-class Element:
-    """A number modulo p. `*` is the Montgomery product, or scaling by a small integer.
+class _InHardware:
+    """A value that Python cannot compare or test, since it exists only when the core runs."""
 
-    Sums cost nothing until they are used, and are then fused into as few instructions as the
-    adder allows. An element lives until the next branch, loop or call: see `Variable`.
+    def _refuse(self, *_: object) -> NoReturn:
+        raise refusal(
+            f"This {type(self).__name__} is known only in hardware, so Python cannot test it: "
+            "use compare or all_zero, with select, require or when"
+        )
+
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = _refuse
+
+    def __hash__(self) -> int:
+        return id(self)
+
+
+class Scope:
+    """The block that is being recorded, and what the variables hold in it."""
+
+    def __init__(self) -> None:
+        self.values: dict[Variable, Element] = {}
+        self._arithmetic: Arithmetic | None = None
+
+    @property
+    def arithmetic(self) -> Arithmetic:
+        """That of the block."""
+        if self._arithmetic is None:
+            raise refusal("Code must be inside a command or a routine")
+        return self._arithmetic
+
+    @property
+    def block(self) -> Block:
+        """The block itself."""
+        return self.arithmetic.block
+
+    def element(self, node: Node) -> "Element":
+        """An instruction's result, as a value."""
+        return Element(self, {node: 1})
+
+
+class Element(_InHardware):
+    """A number modulo p, in a formula.
+
+    `+` and `-` add, and `x * y` is the Montgomery product. With a Python integer, `3 * x` scales,
+    and `x + 1` adds 1 in whichever form x has. Sums cost nothing until they are used, and are
+    then fused into as few instructions as the adder allows. An element that is not a constant
+    lives until the next branch, loop or call: see `Variable`.
     """
 
-    def __init__(self, arithmetic: Arithmetic, terms: Terms) -> None:
-        self._arithmetic = arithmetic
-        self._terms = {node: scale for node, scale in terms.items() if scale}
+    def __init__(self, scope: Scope, terms: Terms) -> None:
+        self._scope = scope
+        self._made_in = scope.arithmetic
+        self._scales = terms  # a term that has cancelled still tells the form
 
-    def terms(self, arithmetic: Arithmetic) -> Terms:
-        if arithmetic is not self._arithmetic:
-            raise CompileError("A value must be in a variable to cross a branch, loop or call")
-        return self._terms
+    @property
+    def is_constant(self) -> bool:
+        """Whether it is a multiple of `Program.integer(1)`."""
+        return self._made_in.is_constant(self._scales)
 
-    def node(self, arithmetic: Arithmetic) -> Node:
-        return arithmetic.total(self.terms(arithmetic))
+    def terms(self) -> Terms:
+        """The instructions whose results it is the sum of, each with its factor."""
+        return {node: scale for node, scale in self._all_terms().items() if scale}
+
+    def node(self) -> Node:
+        """The instruction that gives its value."""
+        return self._scope.arithmetic.total(self.terms())
 
     def settled(self) -> "Element":
         """The same value, summed now. Later sums then use it whole, not term by term."""
-        return Element(self._arithmetic, {self.node(self._arithmetic): 1})
+        return self._scope.element(self.node())
 
-    def __add__(self, other: "Element") -> "Element":
-        terms = dict(self._terms)
-        for node, scale in other.terms(self._arithmetic).items():
+    def __add__(self, other: "Element | int") -> "Element":
+        terms = dict(self._all_terms())
+        for node, scale in self._addend(other).items():
             terms[node] = terms.get(node, 0) + scale
-        return Element(self._arithmetic, terms)
+        return Element(self._scope, terms)
+
+    __radd__ = __add__
 
     def __neg__(self) -> "Element":
-        return -1 * self
+        return self * -1
 
-    def __sub__(self, other: "Element") -> "Element":
-        return self + -other
+    def __sub__(self, other: "Element | int") -> "Element":
+        return self + -(other if isinstance(other, int) else an_element("A term", other))
 
-    def __rmul__(self, factor: int) -> "Element":
-        return Element(self._arithmetic, {n: scale * factor for n, scale in self._terms.items()})
+    def __rsub__(self, other: int) -> "Element":
+        return -self + other
 
-    def __mul__(self, other: "Element") -> "Element":
-        arithmetic = self._arithmetic
-        product = arithmetic.product(self.node(arithmetic), other.node(arithmetic))
-        return Element(arithmetic, {product: 1})
+    def __mul__(self, other: "Element | int") -> "Element":
+        if isinstance(other, int):
+            return Element(self._scope, {n: s * other for n, s in self._all_terms().items()})
+        a, b = self.node(), an_element("A factor", other).node()
+        return self._scope.element(self._scope.arithmetic.product(a, b))
+
+    __rmul__ = __mul__
+
+    def _all_terms(self) -> Terms:
+        arithmetic = self._scope.arithmetic
+        if arithmetic is self._made_in:
+            return self._scales
+        if not self.is_constant:
+            raise refusal(
+                "A value must be in a variable to cross a branch, a loop, a call, "
+                "or a change of modulus or size"
+            )
+        return {arithmetic.one(): sum(self._scales.values())}
+
+    def _addend(self, other: "Element | int") -> Terms:
+        arithmetic = self._scope.arithmetic
+        if not isinstance(other, int):
+            if an_element("A term", other)._scope is not self._scope:
+                raise refusal("A value must not come from another program")
+            return other._all_terms()
+        if other == 0:
+            return {}
+        one = arithmetic.one() if self.is_constant else arithmetic.one_like([*self._all_terms()])
+        return {one: other}
 
 
-@dataclass(frozen=True)
-class Condition:
+def an_element(name: str, value: object) -> Element:
+    """`value`, if it is an element."""
+    hints = {Variable: ": use its .value", int: ": use program.integer", tuple: ": unpack it"}
+    return expect(name, value, Element, hints.get(type(value), ""))
+
+
+@dataclass(frozen=True, eq=False)
+class Condition(_InHardware):
     """Something that the core can test when it gets there. `~` gives the opposite."""
 
     test: Test
@@ -77,48 +155,58 @@ class Condition:
         """The same, past a branch or a barrier. The caller makes no other of its kind meanwhile."""
         return replace(self, source=None)
 
-    def __bool__(self) -> bool:
-        raise CompileError("A condition is known only in hardware: use select, require or when")
+
+@dataclass(frozen=True, eq=False)
+class Comparison(_InHardware):
+    """The result of comparing two integers, exactly as they stand in their registers."""
+
+    less: Condition
+    equal: Condition
+    difference: Element
+    """Left minus right. It has wrapped if `less` holds."""
 
 
-class _Storage:
-    def __init__(self, program: "Program", home: Home, bound: float) -> None:
+class _Storage(_InHardware):
+    def __init__(self, scope: Scope, home: Home, bound: float) -> None:
+        if not (isinstance(bound, int | float) and bound >= 0):
+            raise refusal(f"The bound of {home.name} must be a number from 0 up, not {bound!r}")
         self.name = home.name
         self.home = home
         self.bound = bound
-        self._program = program
+        self._scope = scope
 
-    def check(self, node: Node) -> Node:
+    def check(self, node: Node, where: str = "") -> Node:
+        """`node`, if it may be stored here."""
+        if self.home.public and node.secret:
+            raise refusal(f"{self.name} is public, but is given a secret", where)
         if node.bound > self.bound:
-            raise CompileError(
-                f"{self.name} must stay below {self.bound:g}·p, but may reach {node.bound:.3g}·p"
-            )
+            limits = f"{self.bound:g}·p, but may reach {node.bound:.3g}·p"
+            raise refusal(f"{self.name} must stay below {limits}", where)
         return node
 
 
 class Variable(_Storage):
     """A register that keeps its `value` across branches, loops and calls."""
 
-    def __init__(self, program: "Program", home: Home, bound: float, *, public: bool) -> None:
-        super().__init__(program, home, bound)
-        self.public = public
+    def __init__(self, scope: Scope, home: Home, bound: float) -> None:
+        super().__init__(scope, home, bound)
+        self.public = home.public
+        self.set_at = ""
+        self.stored: Node | None = None  # what the register holds, if this block has used that
 
     @property
     def value(self) -> Element:
-        values = self._program.values
+        """What it holds. It must have been set, on every way that leads here."""
+        values = self._scope.values
         if self not in values:
-            held = Node(None, bound=self.bound, secret=not self.public, home=self.home)
-            values[self] = self._program.element(held)
+            self.stored = Node(None, bound=self.bound, secret=not self.public, home=self.home)
+            values[self] = self._scope.element(self.stored)
         return values[self]
 
     @value.setter
     def value(self, value: Element) -> None:
-        self._program.values[self] = value
-
-    def check(self, node: Node) -> Node:
-        if self.public and node.secret:
-            raise CompileError(f"{self.name} is public, but is given a secret")
-        return super().check(node)
+        an_element(f"The value of {self.name}", value).terms()
+        self._scope.values[self], self.set_at = value, origin()
 
 
 class Table(_Storage):
@@ -126,15 +214,15 @@ class Table(_Storage):
 
     def __getitem__(self, index: Index) -> Element:
         base = Node(None, home=self.home)
-        node = Node(Op.MOVE, base, fields={"index": index}, bound=self.bound)
-        node.secret = True
-        self._program.block.add(node, reads=[self._state, _counter(index)])
-        return self._program.element(node)
+        node = Node(Op.MOVE, base, fields={"index": index}, bound=self.bound, secret=True)
+        self._scope.block.add(node, reads=[self._state, _counter(index)])
+        return self._scope.element(node)
 
     def __setitem__(self, index: Index, value: Element) -> None:
-        source = self.check(value.node(self._program.arithmetic))
+        source = self.check(value.node())
         node = Node(Op.MOVE, source, fields={"index": index, "index_d": 1}, home=self.home)
-        self._program.block.add(node, reads=[_counter(index)], writes=[self._state])
+        reads = [_counter(index), "effects"] if self.home.kept else [_counter(index)]
+        self._scope.block.add(node, reads=reads, writes=[self._state])
 
     @property
     def _state(self) -> str:

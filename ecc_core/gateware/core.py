@@ -9,7 +9,8 @@ from fpmm.pipeline import Taps, register
 
 from ..abi import WINDOW_WORD_BITS
 from ..configuration import Configuration
-from ..isa import DATA_TESTS, FLAGS, OPERAND_CYCLES, POOL_SLOT, Index, Op, Step, Target, Test
+from ..isa import DATA_TESTS, FLAG_TESTS, FLAGS, POOL_SLOT, Index, Op, Step, Target, Test
+from ..pipeline import OPERAND_CYCLES
 from .cursor import Cursor
 from .decode import Decoder
 from .execution import Execution
@@ -21,20 +22,32 @@ from .transfer import Transfer, Window, WindowSignature
 
 
 class Core(wiring.Component):
-    """Runs one command at a time, on numbers in a RAM that it is lent while `busy`.
+    """The coprocessor. It runs one command at a time, on a RAM that it is lent while `busy`.
 
     Every stall depends on the instruction and the size alone, never on a register's contents.
 
     Members
     -------
-    start, command, abort, busy, done, outcome
-        As in `Sequencer`.
+    start : In
+        Starts `command`. It is ignored while `busy`.
+    command : In
+        The code, with `start`.
     size : In
-        The bits of the wider of p and n. It must hold from a cycle before `start` until `done`.
+        The numbers' bits. It must hold from a cycle before `start` until `done`.
+    abort : In
+        Stops the command, and erases the core.
+    busy : Out
+        A command is running, or the erasure that follows a reset.
+    done : Out
+        This is the last busy cycle.
+    outcome : Out
+        How the command ended.
     window : Out(WindowSignature)
+        The operand window's RAM.
     entropy : In(stream)
-        Never ready, unless the microcode uses random numbers.
+        Random words. It is never ready, unless the microcode uses them.
     needs_entropy : Out
+        The pool has room.
     issue : Out
         An instruction starts.
     """
@@ -54,7 +67,9 @@ class Core(wiring.Component):
     def __init__(self, configuration: Configuration, *, family: Family = PORTABLE) -> None:
         self._configuration = configuration
         self._family = family
-        self.window_signature = WindowSignature(max_bits=configuration.max_bits)
+        self.window_signature = WindowSignature(
+            max_bits=configuration.max_bits, slots=configuration.microcode.slots
+        )
         super().__init__(
             {
                 **dict.fromkeys(("start", "abort"), In(1)),
@@ -74,6 +89,9 @@ class Core(wiring.Component):
         registers = RegisterFile(
             word_bits=machine.word_bits,
             max_words=units[0].max_words,
+            narrow_words=machine.words(machine.narrow_bits)
+            if machine.has_two_widths
+            else units[0].max_words,
             multipliers=machine.multipliers,
             microcode=microcode,
             ram=family.ram,
@@ -83,13 +101,16 @@ class Core(wiring.Component):
         m.submodules.execution = execution = Execution(
             multipliers=units,
             registers=registers,
-            bias_ram=family.ram if configuration.compact else None,
+            bias_ram=family.ram if configuration.compact or machine.has_two_widths else None,
         )
         m.submodules.cursor = cursor = Cursor(
             machine=machine, microcode=microcode, max_words=units[0].max_words
         )
         m.submodules.transfer = transfer = Transfer(
-            cursor=cursor, window=self.window_signature, word_bits=machine.word_bits
+            cursor=cursor,
+            window=self.window_signature,
+            word_bits=machine.word_bits,
+            extends=microcode.uses(Op.EXTEND),
         )
         m.submodules.interlock = interlock = Interlock(max_words=units[0].max_words)
         wiring.connect(m, wiring.flipped(self.window), transfer.window)
@@ -119,7 +140,7 @@ class Core(wiring.Component):
 
         i = sequencer.instruction
         digit, entry = Signal(machine.window_bits), Signal(machine.window_bits - 1)
-        flags, overflow = Signal(FLAGS), Signal()
+        flags, overflow = Signal(microcode.flags), Signal()
         bits = Taps(m, issued(Op.BIT), "bit", reset=True)
         with m.If(bits[OPERAND_CYCLES + 1]):
             m.d.sync += digit.eq(Cat(transfer.bit, digit))
@@ -127,7 +148,7 @@ class Core(wiring.Component):
             m.d.sync += entry.eq(entry + 1)
         with m.If(issued(Op.SEEK)):
             m.d.sync += [digit.eq(1), entry.eq(0)]
-        if microcode.counts_words:
+        if microcode.uses(Op.SEEK, Target.WORDS):
             with m.If(issued(Op.SEEK, when=i.immediate[:2] == Target.WORDS.value)):
                 m.d.sync += entry.eq(cursor.words)
         with m.If(issued(Op.FLAG)):
@@ -155,7 +176,8 @@ class Core(wiring.Component):
             Test.PAST_SIZE: ~cursor.inside,
             Test.ENTRY_ZERO: entry == 0,
             Test.ENTROPY: self._pool(m, decoder, sequencer, transfer),
-            **{Test(Test.FLAG0.value + n): flags[n] for n in range(FLAGS)},
+            Test.WIDE: cursor.wide,
+            **dict(zip(FLAG_TESTS, flags, strict=False)),
             Test.OVERFLOW: overflow,
         }
         m.d.sync += execution.offset.eq(

@@ -1,6 +1,6 @@
 """The size, and a bit position that walks within it."""
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Module, Mux, Shape, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
@@ -8,23 +8,46 @@ from amaranth.utils import exact_log2
 from fpmm.pipeline import register
 
 from ..abi import MIN_BITS, WINDOW_WORD_BITS
-from ..isa import INSTRUCTION, Machine, Microcode, Op, Size, Step, Target
+from ..isa import INSTRUCTION, TAKING, Op, Size, Step, Target
+from ..machine import Machine, Microcode
 from .decode import Decoder
 
 
 class Cursor(wiring.Component):
-    """Counts one position both flat and as (word, bit), so that nothing has to divide.
+    """The unit that holds the size and the cursor.
 
-    It reaches any place by walking there from 0, a bit a cycle. SIZE finds the number of words
-    that way, and LOAD and STORE move a bit at each step.
+    It counts the position both flat and as (word, bit), so that nothing has to divide. It reaches
+    any place by walking there from 0, a bit a cycle. SIZE finds the number of words that way,
+    and LOAD and STORE move a bit at each step.
 
     Members
     -------
+    instruction : In
+        The next instruction to issue.
+    issue : In
+        It starts now.
     requested_size : In
+        What the host has written to SIZE.
+    size_fits : Out
+        The next instruction, if it is a SIZE, may take that.
+    wide : Out
+        The size is too large for the narrow registers.
     words : Out
         The length of a register.
-    inside, in_register : Out
-        The position is below the size; is within `words` words.
+    position : Out
+        The cursor.
+    word : Out
+        The word that it is in.
+    bit : Out
+        Its place in that word.
+    inside : Out
+        It is below the size.
+    in_register : Out
+        Its walk has not yet passed the last word.
+    outside : Out
+        A cycle ago, it was above or below the register.
+    walking : Out
+        It is on its way.
     transferring : Out
         This cycle's position is part of a LOAD or a STORE.
     """
@@ -33,18 +56,21 @@ class Cursor(wiring.Component):
     issue: Signal
     requested_size: Signal
     size_fits: Signal
+    wide: Signal
     words: Signal
     position: Signal
     word: Signal
     bit: Signal
     inside: Signal
     in_register: Signal
+    outside: Signal
     walking: Signal
     transferring: Signal
 
     def __init__(self, *, machine: Machine, microcode: Microcode, max_words: int) -> None:
         self._machine = machine
         self._microcode = microcode
+        self.max_words = max_words
         positions = range(max_words * machine.word_bits + 3 * WINDOW_WORD_BITS)
         super().__init__(
             {
@@ -56,7 +82,7 @@ class Cursor(wiring.Component):
                 "word": Out(range(max_words)),
                 "bit": Out(range(machine.word_bits)),
                 **dict.fromkeys(("size_fits", "inside", "in_register"), Out(1)),
-                **dict.fromkeys(("walking", "transferring"), Out(1)),
+                **dict.fromkeys(("wide", "outside", "walking", "transferring"), Out(1)),
             }
         )
 
@@ -69,6 +95,8 @@ class Cursor(wiring.Component):
         past_size = Signal(range(machine.headroom_bits))
         sizing, to_top, to_end = Signal(), Signal(), Signal()
         up, down = Signal(), Signal()
+        word = Signal(range(2 * self.max_words + 2), name="far_word")  # it sees either overrun
+        m.d.comb += self.word.eq(word)
 
         decoder = Decoder(m, i, self.issue)
         rewind = decoder.issued(Op.SEEK, Op.SIZE, Op.LOAD, Op.STORE)
@@ -96,7 +124,7 @@ class Cursor(wiring.Component):
             | (to_top & digit_ends & (at_size | ~self.inside))
             | (to_end & register_ends)
         )
-        if self._microcode.counts_words:
+        if self._microcode.uses(Op.SEEK, Target.WORDS):
             to_words, quotient = Signal(), self.words[machine.window_bits - 1 :]
             next_position = Mux(rewind, 0, Mux(forward, position + 1, position))
             arrived |= to_words & register(m, next_position == quotient, "at_words")
@@ -106,9 +134,7 @@ class Cursor(wiring.Component):
         transferred = ~self.inside & ~self.in_register & window_word_ends
         m.d.comb += forward.eq(up | (self.walking & ~arrived))
         m.d.sync += [
-            self.size_fits.eq(
-                (self.requested_size >= MIN_BITS) & (self.requested_size <= machine.max_bits)
-            ),
+            self.outside.eq(word >= self.words),
             last_word.eq(self.words - 1),
             up.eq(self.issue & (i.step == Step.UP)),
             down.eq(self.issue & (i.step == Step.DOWN)),
@@ -118,7 +144,7 @@ class Cursor(wiring.Component):
             m.d.sync += [
                 position.eq(position + 1),
                 self.bit.eq(Mux(word_ends, 0, self.bit + 1)),
-                self.word.eq(self.word + word_ends),
+                word.eq(word + word_ends),
                 in_digit.eq(Mux(digit_ends, 0, in_digit + 1)),
                 self.inside.eq(self.inside & ~at_size),
                 self.in_register.eq(self.in_register & ~register_ends),
@@ -130,7 +156,7 @@ class Cursor(wiring.Component):
             m.d.sync += [
                 position.eq(position - 1),
                 self.bit.eq(Mux(at_word_start, machine.word_bits - 1, self.bit - 1)),
-                self.word.eq(self.word - at_word_start),
+                word.eq(word - at_word_start),
                 self.inside.eq(self.inside | just_past),
             ]
         with m.If(arrived | (self.transferring & transferred)):
@@ -144,7 +170,7 @@ class Cursor(wiring.Component):
             return decoder.is_any(Op.SEEK, when=i.immediate[:2] == target.value)
 
         with m.If(rewind):
-            counters = (position, self.word, self.bit, in_digit, past_size)
+            counters = (position, word, self.bit, in_digit, past_size)
             m.d.sync += [counter.eq(0) for counter in counters]
             m.d.sync += [
                 self.inside.eq(1),
@@ -155,23 +181,35 @@ class Cursor(wiring.Component):
                 to_end.eq(seeks(Target.END)),
                 self.transferring.eq(decoder.is_any(Op.LOAD, Op.STORE)),
             ]
-        if self._microcode.halves_size:
-            self._change_size(m, decoder, top_bit)
-        else:
-            with m.If(decoder.issued(Op.SIZE) & self.size_fits):
-                m.d.sync += top_bit.eq(self.requested_size - 1)
+        self._change_size(m, decoder, top_bit)
         return m
 
     def _change_size(self, m: Module, decoder: Decoder, top_bit: Signal) -> None:
-        """The size that was taken stays here, since the host may have asked for another since."""
+        """The size that was taken stays in `whole`, since the host may have asked for another."""
+        machine, requested, choice = self._machine, self.requested_size, self.instruction.immediate
         whole = Signal.like(top_bit, name="whole_top_bit")
+        narrow_top = machine.narrow_bits - 1
 
-        def changes(size: Size) -> Value:
-            return decoder.issued(Op.SIZE, when=self.instruction.immediate[:2] == size.value)
+        def is_size(*sizes: Size) -> Value:
+            return decoder.is_any(Op.SIZE, when=choice[: Shape.cast(Size).width].matches(*sizes))
 
-        with m.If(changes(Size.TAKE) & self.size_fits):
-            m.d.sync += [top.eq(self.requested_size - 1) for top in (top_bit, whole)]
-        with m.If(changes(Size.HALF)):
-            m.d.sync += top_bit.eq(whole >> 1)
-        with m.If(changes(Size.WHOLE)):
-            m.d.sync += top_bit.eq(whole)
+        def fits(limit: int) -> Value:
+            return register(m, (requested >= MIN_BITS) & (requested <= limit), f"fits_{limit}")
+
+        m.d.comb += self.size_fits.eq(fits(machine.max_bits))
+        changes: dict[Size, Value | int] = {}
+        if self._microcode.uses(Op.SIZE, Size.HALF):
+            changes |= {Size.HALF: whole >> 1, Size.WHOLE: whole}
+        if machine.has_two_widths:
+            changes |= {Size.NARROW: narrow_top, Size.WHOLE: whole}
+            m.d.sync += self.wide.eq(top_bit > narrow_top)
+            is_narrow, fits_narrow = is_size(Size.TAKE_NARROW), fits(machine.narrow_bits)
+            with m.If(is_narrow):
+                m.d.comb += self.size_fits.eq(fits_narrow)
+            with m.If(self.issue & is_narrow):
+                m.d.sync += [top.eq(narrow_top) for top in (top_bit, whole)]
+        with m.If(self.issue & is_size(*TAKING) & self.size_fits):
+            m.d.sync += [top.eq(requested - 1) for top in (top_bit, whole)]
+        for size, top in changes.items():
+            with m.If(self.issue & is_size(size)):
+                m.d.sync += top_bit.eq(top)

@@ -9,7 +9,10 @@ from ..isa import Op
 
 
 class Decoder:
-    """An instruction stands still for two cycles before it issues, so this can use registers."""
+    """Flags that say what the next instruction is.
+
+    An instruction stands still for two cycles before it issues, so they come from registers.
+    """
 
     def __init__(self, m: Module, instruction: data.View, issue: Value) -> None:
         self._instruction = instruction
@@ -18,12 +21,14 @@ class Decoder:
         m.submodules.decoder = self._flags = Module()
 
     def is_any(self, *ops: Op, when: Value | int = 1) -> Value:
-        """`when` must depend on the instruction alone."""
+        """Whether it is one of `ops`. `when` must depend on the instruction alone."""
         name = "_".join(["is", *(op.name.lower() for op in ops)])
         return self.flag(self._instruction.op.as_value().matches(*ops) & when, name)
 
     def issued(self, *ops: Op, when: Value | int = 1) -> Value:
+        """Whether one of `ops` starts now."""
         return self._issue & self.is_any(*ops, when=when)
 
     def flag(self, value: Value, name: str) -> Value:
+        """Any function of the instruction, from a register."""
         return register(self._flags, value, name)

@@ -10,7 +10,8 @@ from fpmm.linear import LinearUnit
 from fpmm.pipeline import Taps, distributed_ram, register
 from fpmm.secrecy import Secrecy, declare_ram
 
-from ..isa import ADDER_CYCLES, BIAS_SHIFT, INSTRUCTION, OPERAND_CYCLES, Constant, Op
+from ..isa import BIAS_SHIFT, INSTRUCTION, Constant, Op
+from ..pipeline import ADDER_CYCLES, RAM_CYCLES, READ_CYCLES
 from .decode import Decoder
 from .register_file import RegisterFile, in_bank
 from .scoreboard import Scoreboard
@@ -19,21 +20,49 @@ SUMS = (Op.ADD, Op.COMPARE, Op.SELECT, Op.MOVE)
 
 
 class Execution(wiring.Component):
-    """An instruction holds both read ports for `words` cycles::
+    """The datapath: the register file, the adder and the multipliers.
+
+    An instruction holds both read ports for `words` cycles::
 
         cycle   0       1             4            6
                 issue   read word 0   word 0 in    a sum's word 0 is written
 
     Members
     -------
-    holds, offset : In
-        The instruction's condition, and its table index.
-    probe, probe_word : In
-        Makes port a read that word, for BIT and STORE. It arrives in `operand`.
-    load, load_word, load_data : In
-        A word for the destination of the last LOAD.
-    awaited, full : Out
-        The instruction's operands, or its multiplier, are not ready.
+    instruction : In
+        The next instruction to issue.
+    issue : In
+        It starts now.
+    holds : In
+        Its test holds.
+    offset : In
+        Its index into a table.
+    words : In
+        The length of a register.
+    probe : In
+        Makes the first port read `probe_word`, for BIT and STORE.
+    probe_word : In
+        A word's number.
+    operand : Out
+        What that port has read.
+    load : In
+        Writes a word of the destination of the last LOAD or EXTEND.
+    load_word : In
+        Its number.
+    load_data : In
+        Its value.
+    negative : Out
+        The last COMPARE's top bit.
+    zero : Out
+        The last COMPARE gave zero.
+    awaited : Out
+        An operand of the instruction is still being computed.
+    full : Out
+        The instruction's multiplier has no room.
+    idle : Out
+        No product is under way.
+    prepared : Out
+        The multipliers are ready with their modulus.
     """
 
     instruction: data.View
@@ -112,7 +141,7 @@ class Execution(wiring.Component):
 
         def arriving(*ops: Op, name: str, when: Value | int = 1) -> Value:
             wanted = reading & current.op.as_value().matches(*ops) & when
-            return Taps(m, wanted, name, reset=True)[OPERAND_CYCLES - 1]
+            return Taps(m, wanted, name, reset=True)[READ_CYCLES]
 
         modulus = arriving(Op.MODULUS, name="modulus")
         self._add(m, current, Taps(m, word, "word"), last, arriving(*SUMS, name="sum"), modulus)
@@ -138,7 +167,7 @@ class Execution(wiring.Component):
     ) -> None:
         a, b = self._registers.operands
         m.submodules.adder = adder = LinearUnit(word_bits=len(a))
-        now, done = OPERAND_CYCLES - 1, ADDER_CYCLES - 1
+        now, done = READ_CYCLES, ADDER_CYCLES - 1
         first = Taps(m, word[0] == 0, "first")
 
         def later(value: Value, name: str, cycles: int = now) -> Value:
@@ -159,7 +188,7 @@ class Execution(wiring.Component):
         for name in ("scale", "subtract_a", "subtract_b"):
             m.d.comb += request[name].eq(later(current[name], name))
 
-        # During a LOAD the instruction stays current, so its destination comes this way too.
+        # A LOAD or an EXTEND stays current while it runs, so its destination comes this way too.
         write = self._registers.writes[0]
         m.d.comb += [
             write.enable.eq(adder.o.valid | self.load),
@@ -173,7 +202,7 @@ class Execution(wiring.Component):
 
     def _bias(self, m: Module, word: Taps, first: Value, write: Value) -> Value:
         """Stores the shifted modulus as it passes. Returns its word, a cycle before a's."""
-        p, now = self._registers.operands[0], OPERAND_CYCLES - 1
+        p, now = self._registers.operands[0], READ_CYCLES
         below = Mux(first, 0, register(m, p[-BIAS_SHIFT:], "below"))
         shifted = Cat(below, p[:-BIAS_SHIFT])
         if self._bias_ram is None:
@@ -193,7 +222,7 @@ class Execution(wiring.Component):
             ram.write_enable.eq(write),
             ram.write_address.eq(word[now]),
             ram.write_data.eq(shifted),
-            ram.read_address.eq(word[now - 3]),
+            ram.read_address.eq(word[now - 1 - RAM_CYCLES]),
         ]
         return ram.read_data
 

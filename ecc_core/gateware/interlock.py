@@ -1,4 +1,4 @@
-"""Holds an instruction back until what it needs is ready."""
+"""The interlock, which holds an instruction back until what it needs is ready."""
 
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, wiring
@@ -6,7 +6,8 @@ from amaranth.lib.wiring import In, Out
 
 from fpmm.pipeline import register
 
-from ..isa import ADDER_CYCLES, INSTRUCTION, Index, Op, Test
+from ..isa import INSTRUCTION, Index, Op, Test
+from ..pipeline import ADDER_CYCLES, STALL_CYCLES
 from .decode import Decoder
 from .execution import SUMS
 
@@ -20,14 +21,32 @@ STALLS = {
 
 
 class Interlock(wiring.Component):
-    """`stalls` has a bit for each of `STALLS`. None depends on what a register holds.
+    """Decides whether the next instruction may issue.
+
+    It looks at no data, so stalls cannot reveal a key.
 
     Members
     -------
-    awaited, full, idle, prepared : In
-        From `Execution`.
-    shifting, walking : In
-        A bit is on its way into the digit; the cursor or a transfer is busy.
+    instruction : In
+        The next instruction to issue.
+    issue : In
+        It starts now.
+    words : In
+        The length of a register.
+    awaited : In
+        An operand is still being computed.
+    full : In
+        The instruction's multiplier has no room.
+    idle : In
+        No product is under way.
+    prepared : In
+        The multipliers are ready with their modulus.
+    shifting : In
+        A bit is on its way into the digit.
+    walking : In
+        The cursor or a transfer is busy.
+    stalls : Out
+        A bit for each reason in `STALLS`.
     """
 
     instruction: data.View
@@ -58,11 +77,12 @@ class Interlock(wiring.Component):
         decoder = Decoder(m, i, self.issue)
 
         def timer(name: str, ops: tuple[Op, ...], cycles: Value) -> Value:
-            """Whether an issue two cycles from now would be less than `cycles` after `ops`."""
+            """Whether an issue STALL_CYCLES from now would be less than `cycles` after `ops`."""
             left = Signal(len(cycles), name=f"{name}_left")
             running = Signal(name=name)
             cycles = register(m, cycles, f"{name}_cycles")
-            m.d.sync += [left.eq(left - 1), running.eq(running & (left > 4))]
+            early = STALL_CYCLES + 2  # `running` starts a cycle late, and is a register
+            m.d.sync += [left.eq(left - 1), running.eq(running & (left > early))]
             with m.If(decoder.issued(*ops)):
                 m.d.sync += [left.eq(cycles), running.eq(1)]
             return running
@@ -70,7 +90,7 @@ class Interlock(wiring.Component):
         # A sum is readable by the next instruction that streams, and whole when `adding` ends.
         reading = timer("reading", (Op.MULTIPLY, *SUMS), self.words)
         writing = timer("writing", SUMS, Const(ADDER_CYCLES))
-        adding = timer("adding", (Op.MODULUS, *SUMS), self.words + ADDER_CYCLES + 2)
+        adding = timer("adding", (Op.MODULUS, *SUMS), self.words + ADDER_CYCLES + STALL_CYCLES)
         preparing = Signal()
         with m.If(~adding & self.prepared):
             m.d.sync += preparing.eq(0)
@@ -84,8 +104,9 @@ class Interlock(wiring.Component):
             return i.test.as_value().matches(*tests)
 
         quiet = is_any(Op.END, Op.MODULUS, Op.SIZE)
+        after_sums = is_any(Op.BIT, Op.LOAD, Op.EXTEND)
         needs_sums = decoder.flag(
-            tests(Test.NEGATIVE, Test.ZERO) | quiet | is_any(Op.BIT, Op.LOAD), "needs_sums"
+            tests(Test.NEGATIVE, Test.ZERO) | quiet | after_sums, "needs_sums"
         )
         needs_digit = decoder.flag(
             tests(Test.BIT, Test.DIGIT_POSITIVE) | (i.index == Index.DIGIT) | is_any(Op.SEEK),

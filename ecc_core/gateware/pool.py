@@ -14,9 +14,20 @@ from ..isa import POOL_NUMBERS
 
 
 class Pool(wiring.Component):
-    """It takes words until it is `full`. After `spend` or a reset it erases itself, and refills.
+    """A RAM of random numbers, which erases itself and refills after each use and each reset.
 
-    It is addressed as the operand window is, and reads take the same two cycles.
+    Members
+    -------
+    i : In(stream)
+        Random words, taken until it is full.
+    spend : In
+        The numbers have been used.
+    full : Out
+        They may be used.
+    read_address : In
+        A number and a word, as in the operand window.
+    read_data : Out
+        That word, two cycles later.
     """
 
     i: stream.Interface

@@ -1,6 +1,6 @@
 """The registers: a bank for each unit that writes, and two ports that read them all."""
 
-from amaranth import Cat, Module, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
@@ -9,7 +9,9 @@ from fpmm.cells.ram import Ram
 from fpmm.pipeline import Taps, one_of, register
 from fpmm.secrecy import Secrecy, declare_ram
 
-from ..isa import ADDER_REGISTERS, PRODUCT_REGISTERS, Microcode
+from ..isa import ADDER_REGISTERS, PRODUCT_REGISTERS
+from ..machine import Bank, Microcode
+from ..pipeline import RAM_CYCLES
 
 
 def in_bank(number: Value, bank: int) -> Value:
@@ -20,10 +22,20 @@ def in_bank(number: Value, bank: int) -> Value:
 
 
 class RegisterFile(wiring.Component):
-    """`operands[n]` is the word that `reads[n]` named three cycles ago, or 0 if not enabled.
+    """The registers' RAMs. Each of the two read ports has its own copy of every bank.
 
-    Each read port has its own copy of every bank. Registers lie a power of two apart, unless
-    they are `packed`, which puts an adder before each RAM.
+    Registers lie a power of two apart, unless they are `packed`, which puts an adder before each
+    RAM. Where a core has two widths, a bank's first registers are wide, and the others lie closer
+    together in the RAM's upper part.
+
+    Members
+    -------
+    reads : In, two of them
+        A register, a word of it, and an enable.
+    operands : Out, two of them
+        The word that the port named three cycles ago, or 0 if it was not enabled.
+    writes : In, one for each bank
+        The same, with the word to write.
     """
 
     reads: list[data.View]
@@ -35,14 +47,18 @@ class RegisterFile(wiring.Component):
         *,
         word_bits: int,
         max_words: int,
+        narrow_words: int,
         multipliers: int,
         microcode: Microcode,
         ram: type[Ram],
         packed: bool,
     ) -> None:
-        self._stride = max_words if packed else 1 << ceil_log2(max_words)
+        self._narrow_bits = ceil_log2(narrow_words)
+        self._two_widths = self._narrow_bits < ceil_log2(max_words)
+        self._stride = max_words if packed and not self._two_widths else 1 << ceil_log2(max_words)
         self._ram = ram
-        self.sizes = [microcode.adder_registers] + [microcode.product_registers] * multipliers
+        self._banks = [microcode.sums] + [microcode.products] * multipliers
+        self.sizes = [bank.registers for bank in self._banks]
         place = {"enable": 1, "register": 8, "word": range(max_words)}
         write = data.StructLayout({**place, "data": word_bits})
         super().__init__(
@@ -53,29 +69,36 @@ class RegisterFile(wiring.Component):
             }
         )
 
-    def _address(self, number: Value, word: Value) -> Value:
+    def _layout(self, bank: Bank, place: data.View) -> tuple[Value, int]:
+        """Where a register's word is in its bank's RAM, and that RAM's depth."""
+        number, word = place.register[: ceil_log2(bank.registers)], place.word
+        wide_bits = ceil_log2(bank.wide)
+        if self._two_widths and wide_bits < len(number):
+            wide, narrow = Cat(word, number[:wide_bits]), Cat(word[: self._narrow_bits], number)
+            above = 1 << max(len(wide), len(narrow))
+            address = Mux(number[wide_bits:].any(), above | narrow, wide)
+            return address, above + (bank.registers << self._narrow_bits)
+        depth = bank.registers * self._stride
         if self._stride == 1 << len(word):
-            return Cat(word, number)
+            return Cat(word, number), depth
         shifts = (shift for shift in range(len(word)) if self._stride >> shift & 1)
-        return sum((number << shift for shift in shifts), word)
+        return sum((number << shift for shift in shifts), word), depth
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         for name, read, operand in zip("ab", self.reads, self.operands, strict=True):
             choices = []
-            for bank, (size, write) in enumerate(zip(self.sizes, self.writes, strict=True)):
-                ram = declare_ram(
-                    self._ram(width=len(operand), depth=size * self._stride), Secrecy.ERASED
-                )
+            for bank, (size, write) in enumerate(zip(self._banks, self.writes, strict=True)):
+                written, depth = self._layout(size, write)
+                ram = declare_ram(self._ram(width=len(operand), depth=depth), Secrecy.ERASED)
                 m.submodules[f"bank{bank}_{name}"] = ram
-                number = slice(ceil_log2(size))
                 m.d.comb += [
                     ram.write_enable.eq(write.enable),
-                    ram.write_address.eq(self._address(write.register[number], write.word)),
+                    ram.write_address.eq(written),
                     ram.write_data.eq(write.data),
-                    ram.read_address.eq(self._address(read.register[number], read.word)),
+                    ram.read_address.eq(self._layout(size, read)[0]),
                 ]
                 chosen = read.enable & in_bank(read.register, bank)
-                choices.append((Taps(m, chosen, f"from{bank}_{name}")[2], ram.read_data))
+                choices.append((Taps(m, chosen, f"from{bank}_{name}")[RAM_CYCLES], ram.read_data))
             m.d.comb += operand.eq(register(m, one_of(choices), f"operand_{name}"))
         return m

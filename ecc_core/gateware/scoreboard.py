@@ -8,23 +8,39 @@ from fpmm.pipeline import register
 
 
 class Scoreboard(wiring.Component):
-    """A queue of destination registers.
+    """The queue of registers that one multiplier has yet to write.
 
     A register is `awaited` only until its first word is written: a reader that starts then
     stays behind the writer, since both move a word a cycle.
 
     Members
     -------
-    issue, d : In
-        A product starts, for register `d`.
-    valid, first, last : In
-        The multiplier's output.
+    issue : In
+        A product starts.
+    d : In
+        Its register.
+    valid : In
+        The multiplier gives a word.
+    first : In
+        It is a product's first.
+    last : In
+        It is a product's last.
     destination : Out
-        The register that this output belongs in.
-    a, b, reads_a, reads_b : In
-        The registers that the next instruction reads, and whether each is in this bank.
+        The register that it belongs in.
+    a : In
+        The first register that the next instruction reads.
+    b : In
+        The second.
+    reads_a : In
+        `a` is in this multiplier's bank.
+    reads_b : In
+        `b` is.
     awaited : Out
-        One of them is. It follows `a` and `b` by a cycle.
+        One of them is yet to be written. It follows them by a cycle.
+    full : Out
+        The queue has no room.
+    idle : Out
+        It is empty.
     """
 
     issue: Signal

@@ -1,4 +1,4 @@
-"""Fetches instructions and issues them in order, each as soon as nothing is in its way."""
+"""The sequencer, and its ROM."""
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
@@ -10,19 +10,16 @@ from fpmm.secrecy import Secrecy, declare_ram
 
 from ..isa import (
     ABORT_ENTRY,
-    CONTROL_MODE,
-    FETCH_CYCLES,
     IMMEDIATE_IN_B,
     INSTRUCTION,
     MODES,
-    MOVE_MODE,
     REFUSE_ENTRY,
     RESET_ENTRY,
-    SUM_MODE,
     WORD,
-    Microcode,
     Op,
 )
+from ..machine import Microcode
+from ..pipeline import FETCH_CYCLES, RAM_CYCLES, STALL_CYCLES
 from .decode import Decoder
 
 
@@ -30,16 +27,17 @@ def _unpack(m: Module, bits: Value) -> data.View:
     word, i = data.View(WORD, bits), Signal(INSTRUCTION, name="unpacked")
     m.d.comb += [i[name].eq(word[name]) for name in ("op", "d", "a", "b")]
     m.d.comb += i.immediate.eq(Cat(word.b[:IMMEDIATE_IN_B], word.d))
-    for layout in (CONTROL_MODE, MOVE_MODE, SUM_MODE):
+    for ops, layout in MODES.items():
         mode = data.View(layout, word.mode[: layout.size])
-        classes = [number for number, other in enumerate(MODES) if other is layout]
-        with m.If(word.op.as_value()[3:].matches(*classes)):
+        with m.If(word.op.as_value().matches(*ops)):
             m.d.comb += [i[name].eq(mode[name]) for name, _ in layout]
     return i
 
 
 class Sequencer(wiring.Component):
-    """::
+    """The unit that fetches instructions, and issues each as soon as nothing is in its way.
+
+    ::
 
         cycle   0       1               2         3         4
                 issue   `instruction`   decoded   `stall`?  next issue
@@ -48,14 +46,30 @@ class Sequencer(wiring.Component):
 
     Members
     -------
-    start, command : In
-        Ignored while `busy`, which is also high from a reset until its program ends.
+    start : In
+        Starts `command`. It is ignored while `busy`.
+    command : In
+        The code, with `start`.
     abort : In
         Goes to the abort's program after the next issue, or at once if not busy.
+    stall : In
+        `instruction` must wait.
     condition : In
-        Whether the instruction's test holds. `holds` is the same a cycle later, for its issue.
-    done, outcome : Out
-        A pulse in the last busy cycle, and how the command ended.
+        The instruction's test holds.
+    instruction : Out
+        The next to issue, unpacked.
+    fetched : Out
+        It has stood long enough to be decoded.
+    issue : Out
+        It starts now.
+    holds : Out
+        `condition` a cycle later, for the issue.
+    busy : Out
+        A command is running, or the program that follows a reset.
+    done : Out
+        This is the last busy cycle.
+    outcome : Out
+        How the command ended.
     """
 
     start: Signal
@@ -109,9 +123,11 @@ class Sequencer(wiring.Component):
         goes = fetched & ~self.stall
         m.d.sync += [
             awake.eq(1),
-            load.eq(Taps(m, restart, "restart", reset=True)[2] | goes),
+            load.eq(Taps(m, restart, "restart", reset=True)[RAM_CYCLES] | goes),
             fetched.eq(
-                Taps(m, load & ~restart & ~self.done, "load", reset=True)[FETCH_CYCLES - 2]
+                Taps(m, load & ~restart & ~self.done, "load", reset=True)[
+                    FETCH_CYCLES - STALL_CYCLES
+                ]
                 | (fetched & self.stall)
             ),
             self.issue.eq(goes),

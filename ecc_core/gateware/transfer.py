@@ -10,16 +10,18 @@ from amaranth.utils import ceil_log2, exact_log2
 from fpmm.pipeline import Taps, register
 from fpmm.words import count_words
 
-from ..abi import WINDOW_WORD_BITS, Slot
-from ..isa import INSTRUCTION, OPERAND_CYCLES, Op
+from ..abi import WINDOW_WORD_BITS
+from ..isa import INSTRUCTION, Op
+from ..pipeline import ADDER_CYCLES, OPERAND_CYCLES, RAM_CYCLES
 from .cursor import Cursor
 from .decode import Decoder
 
 _BIT_INDEX = exact_log2(WINDOW_WORD_BITS)
-_RAM_CYCLES = 2
 
 
 class Window(Protocol):
+    """The members of `WindowSignature`, for type checkers."""
+
     signature: Any
     read_address: Signal
     read_data: Signal
@@ -31,9 +33,10 @@ class Window(Protocol):
 class WindowSignature(wiring.Signature):
     """The core's side of the window's RAM. An address is (slot, word); reads take two cycles."""
 
-    def __init__(self, *, max_bits: int) -> None:
+    def __init__(self, *, max_bits: int, slots: int) -> None:
+        self.slots = slots
         self.word_index_bits = ceil_log2(count_words(max_bits, WINDOW_WORD_BITS))
-        self.depth = len(Slot) << self.word_index_bits
+        self.depth = slots << self.word_index_bits
         super().__init__(
             {
                 "read_address": Out(range(self.depth)),
@@ -46,7 +49,7 @@ class WindowSignature(wiring.Signature):
 
 
 class Transfer(wiring.Component):
-    """LOAD, STORE and CLEAR, and the bit selector that BIT shares with STORE.
+    """The unit that does LOAD, STORE, CLEAR and EXTEND, and picks the bit for BIT.
 
     A bit a cycle through one shift register changes the word size with no barrel shifter::
 
@@ -54,6 +57,31 @@ class Transfer(wiring.Component):
                 cursor   window address  both words  `bit`   write
 
     Only the window words that the size reaches are read or written.
+
+    Members
+    -------
+    instruction : In
+        The next instruction to issue.
+    issue : In
+        It starts now.
+    window : Out(WindowSignature)
+        The operand window's RAM.
+    operand : In
+        The register's word at the cursor.
+    bit : Out
+        Its bit at the cursor, or 0 outside the register.
+    storing : Out
+        The register must be read at the cursor.
+    write : Out
+        A word is ready for the register.
+    write_word : Out
+        Its number.
+    write_data : Out
+        Its value.
+    excess : Out
+        A LOAD has met a set bit above the size.
+    busy : Out
+        The next instruction must wait.
     """
 
     instruction: data.View
@@ -68,7 +96,11 @@ class Transfer(wiring.Component):
     excess: Signal
     busy: Signal
 
-    def __init__(self, *, cursor: Cursor, window: WindowSignature, word_bits: int) -> None:
+    def __init__(
+        self, *, cursor: Cursor, window: WindowSignature, word_bits: int, extends: bool
+    ) -> None:
+        self._extends = extends
+        self._slots = window.slots
         self._cursor = cursor
         self._index_bits = window.word_index_bits
         super().__init__(
@@ -88,8 +120,8 @@ class Transfer(wiring.Component):
         cursor, window, i = self._cursor, self.window, self.instruction
         word_bits = len(self.operand)
         read, picked, shifted = OPERAND_CYCLES, OPERAND_CYCLES + 1, OPERAND_CYCLES + 2
-        slot = Signal(range(len(Slot)))
-        loading, clearing = Signal(), Signal()
+        slot = Signal(range(self._slots))
+        loading, clearing, extending = Signal(), Signal(), Signal()
         index = Signal(self._index_bits)
 
         in_word = Taps(m, cursor.position[:_BIT_INDEX], "in_word")
@@ -101,9 +133,11 @@ class Transfer(wiring.Component):
             m.d.sync += covered.eq(inside[read])
 
         window_word = Taps(m, cursor.position[_BIT_INDEX:][: len(index)], "window_word")
-        m.d.comb += window.read_address.eq(Cat(window_word[read - _RAM_CYCLES], slot))
+        m.d.comb += window.read_address.eq(Cat(window_word[read - RAM_CYCLES], slot))
         from_window = register(m, window.read_data.bit_select(in_word[read], 1), "from_window")
-        m.d.comb += self.bit.eq(register(m, self.operand.bit_select(bit[read], 1), "from_register"))
+        outside = Taps(m, cursor.outside, "outside")[read - 1]  # it is itself a cycle late
+        from_register = self.operand.bit_select(bit[read], 1) & ~outside
+        m.d.comb += self.bit.eq(register(m, from_register, "from_register"))
         shifter = Signal(max(word_bits, WINDOW_WORD_BITS), reset_less=True)
         incoming = Mux(loading, from_window, self.bit) & inside[picked] & moving[picked]
         m.d.sync += shifter.eq(Cat(shifter[1:], incoming))
@@ -112,11 +146,13 @@ class Transfer(wiring.Component):
         filled = moving[picked] & covered & register(m, in_word[read].all(), "word_ends")
         m.d.sync += window.write_enable.eq(clearing | (filled & ~loading))
         m.d.comb += [
-            self.write.eq(Taps(m, completes & loading, "completes", reset=True)[shifted]),
+            self.write.eq(
+                Taps(m, completes & loading, "completes", reset=True)[shifted] | extending
+            ),
             self.write_data.eq(shifter[-word_bits:]),
             self.excess.eq(loading & moving[picked] & covered & ~inside[picked] & from_window),
             self.storing.eq(cursor.transferring & ~loading),
-            self.busy.eq(clearing | window.write_enable | moving[1] | moving[shifted]),
+            self.busy.eq(clearing | extending | window.write_enable | moving[1] | moving[shifted]),
             window.write_address.eq(Cat(index, slot)),
             window.write_data.eq(shifter[-WINDOW_WORD_BITS:]),
         ]
@@ -137,4 +173,14 @@ class Transfer(wiring.Component):
                 index.eq(0),
                 self.write_word.eq(0),
             ]
+        if self._extends:
+            # Its writes wait for the destination, which comes by way of the adder's pipeline.
+            begun = Taps(m, decoder.issued(Op.EXTEND), "extend", reset=True)
+            with m.If(Cat(begun[n + 1] for n in range(ADDER_CYCLES)).any()):
+                m.d.comb += self.busy.eq(1)
+            with m.If(self.write_word == cursor.max_words - 1):
+                m.d.sync += extending.eq(0)
+            with m.If(begun[ADDER_CYCLES]):
+                m.d.sync += [shifter.eq(0), self.write_word.eq(cursor.words)]
+                m.d.sync += extending.eq(cursor.words != cursor.max_words)
         return m

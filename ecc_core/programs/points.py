@@ -1,13 +1,19 @@
-"""Two coordinates in variables."""
+"""A point's two coordinates, as values and as variables."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..compiler import Element, Program
-from .weierstrass import Pair
+
+
+class Pair(NamedTuple):
+    """Affine coordinates, or projective ones whose third is kept elsewhere or not needed."""
+
+    x: Element
+    y: Element
 
 
 class PairVariable:
-    """It takes the options of `Program.variable`."""
+    """Two variables that hold a `Pair`. It takes the options of `Program.variable`."""
 
     def __init__(self, program: Program, name: str, **options: Any) -> None:
         self._x, self._y = (program.variable(f"{name}'s {axis}", **options) for axis in "xy")

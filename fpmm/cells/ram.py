@@ -30,6 +30,8 @@ class Ram(wiring.Component):
         That word, two cycles later.
     """
 
+    latency = 2
+
     write_address: Signal
     write_data: Signal
     write_enable: Signal

@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from .driver.rsa import RsaKey
     from .driver.serial_bus import connect
     from .driver.session import RefusedError
-    from .driver.simulated import simulate
+    from .driver.simulated import simulate, simulate_bus
+    from .driver.simulated_bus import SimulatedBus
     from .gateware.peripheral import Peripheral
     from .gateware.soc_library import wishbone
+    from .selftest import self_test
 else:
     __getattr__ = on_first_use(
         __name__,
@@ -31,6 +33,9 @@ else:
             "connect": ".driver.serial_bus",
             "RefusedError": ".driver.session",
             "simulate": ".driver.simulated",
+            "simulate_bus": ".driver.simulated",
+            "SimulatedBus": ".driver.simulated_bus",
+            "self_test": ".selftest",
             "Peripheral": ".gateware.peripheral",
             "wishbone": ".gateware.soc_library",
         },
@@ -45,9 +50,12 @@ __all__ = [
     "Pss",
     "RefusedError",
     "RsaKey",
+    "SimulatedBus",
     "connect",
     "curves",
+    "self_test",
     "simulate",
+    "simulate_bus",
     "wishbone",
 ]
 

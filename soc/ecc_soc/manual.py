@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from ecc_core.abi import MIN_BITS, Command, Outcome, Slot, describe
+from ecc_core.abi import MIN_BITS, Outcome, Slot, describe
+from ecc_core.commands import Command
 
 from . import registers
 from .registers import REGISTERS, Field, slot_access, slot_address

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from ecc_core import Configuration, Outcome, Slot
 from ecc_core.compiler import CompileError, Program
 from ecc_core.isa import Index
+from ecc_core.microprogram import Field
 from ecc_core.model import Model
-from ecc_core.programs.field import Field
 
 MACHINE = Configuration().machine
 P = 2**126 - 137  # as wide as four words allow
@@ -152,7 +152,7 @@ def tables(count, *, together):
 
 
 def test_commands_share_registers_but_one_may_need_too_many():
-    assert tables(9, together=False).adder_registers < 32
+    assert tables(9, together=False).sums.registers < 32
     with pytest.raises(CompileError, match="more than the 128 registers"):
         tables(9, together=True)
 

@@ -170,9 +170,9 @@ def test_an_accepted_forgery_counts_as_wrong(core, workload, monkeypatch):
         bench = Bench(simulation, workload.bits, random.Random(0))
         workload.load(bench)
         signing, forgery = workload.signature_and_forgery(bench)
-        changed = {Slot.X: forgery.wanted, Slot.A: 1}
+        changed = {"base": forgery.wanted, "exponent": 1}
         if core == "default":
-            changed = {Slot.DIGEST: signing.numbers[Slot.DIGEST]}
+            changed = {"digest": signing.numbers["digest"]}
         bench.start(replace(forgery, numbers=forgery.numbers | changed))
         succeeding = simulation.snapshot()
         bench.finish()

@@ -2,7 +2,7 @@ import pytest
 
 from ecc_core import curves
 from ecc_soc import Accelerator, Peripheral
-from ecc_soc.driver.bus import SimulatedBus
+from ecc_soc.driver.simulated_bus import SimulatedBus
 from fpmm.cells import FAMILIES
 from tests.support.curves import TOYS, reference, toy
 from tests.support.netlist import simulate_netlist

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ecc_soc.driver.bus import SimulatedBus
+from ecc_soc.driver.simulated_bus import SimulatedBus
 from ecc_soc.export.c import driver_files
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-Wconversion"]

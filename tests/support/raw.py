@@ -3,12 +3,12 @@
 import random
 
 from ecc_core import Command, Outcome, Slot
-from ecc_core.configuration import resolve
 from ecc_core.isa import POOL_NUMBERS, POOL_SLOT
 from ecc_core.model import Model
+from ecc_core.presets import resolve
 from ecc_soc import registers
-from ecc_soc.driver.bus import SimulatedBus
 from ecc_soc.driver.device import Device
+from ecc_soc.driver.simulated_bus import SimulatedBus
 
 CURVE_SLOTS = (Slot.P, Slot.A, Slot.B, Slot.N, Slot.GX, Slot.GY)
 

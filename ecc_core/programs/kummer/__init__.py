@@ -1,8 +1,4 @@
 """Scalar multiplication on a Kummer surface of genus 2, in squared theta coordinates.
 
-It is the worked example of docs/programs.md, so it uses only `ecc_core.microprogram`.
+It is an example in docs/programs.md, so its routines use only `ecc_core.microprogram`.
 """
-
-from .commands import kummer_commands
-
-__all__ = ["kummer_commands"]

@@ -1,29 +1,30 @@
-"""The two commands, the slots that they use, and their checks."""
+"""The Kummer command set: loading a surface, multiplying a point, and their checks."""
 
 from ecc_core.microprogram import Field, Outcome, Program, Slot, Variable
 
+from ...commands import KUMMER_ALIASES, Command
+from ...sets import BuiltInSet
 from .formulas import Vector, add, from_ratios, hadamard, residual, times
 from .ladder import Ladder, read, write
 
-LOAD_SURFACE = 24
-MULTIPLY = 25
-
-IDENTITY_SLOTS = (Slot.A, Slot.B, Slot.GX, Slot.GY)
-SCALAR_SLOTS = (Slot.KEY, Slot.NONCE)  # the low half, and the high
-POINT_SLOTS = (Slot.X, Slot.Y, Slot.R)
-PRODUCT_SLOTS = (Slot.RESULT_X, Slot.RESULT_Y, Slot.S)
+_LOAD, _MULTIPLY = Command.LOAD_SURFACE.definition, Command.KUMMER_MULTIPLY.definition
 
 
-def kummer_commands(program: Program) -> None:
+def _define(program: Program) -> None:
     kummer = Kummer(program)
-    with program.command(LOAD_SURFACE):
+    with program.command(_LOAD.code):
         kummer.load()
-    with program.command(MULTIPLY):
+    with program.command(_MULTIPLY.code):
         kummer.multiply()
 
 
+KUMMER = BuiltInSet(
+    name="kummer", define=_define, commands=(_LOAD, _MULTIPLY), wide=False, aliases=KUMMER_ALIASES
+)
+
+
 class Kummer:
-    """A surface is given by p and its identity (a : b : c : d). The core derives all else."""
+    """The two commands' bodies. From p and the identity (a : b : c : d), they derive all else."""
 
     def __init__(self, program: Program) -> None:
         def variables(name: str, count: int, *, kept: bool = False) -> list[Variable]:
@@ -61,7 +62,7 @@ class Kummer:
         program.require(program.take_size(), Outcome.BAD_SIZE)
         field.p.value = field.load_odd(Slot.P, bad)
         field.prepare()
-        write(self._thetas, [field.load(slot, bad) for slot in IDENTITY_SLOTS])
+        write(self._thetas, [field.load(_LOAD.inputs[name], bad) for name in "abcd"])
         self._derive_equation()
         # E is a product of everything that the formulas divide by.
         program.require(~field.all_zero(self._equation[0].value), bad)
@@ -73,20 +74,20 @@ class Kummer:
         program, field = self._program, self._field
         program.require(self._loaded, Outcome.NO_CURVE)
         program.use_modulus(field.p)
-        for half, slot in zip(self._scalar, SCALAR_SLOTS, strict=True):
+        for half, slot in zip(self._scalar, _MULTIPLY.secrets.values(), strict=True):
             half.value, fits = program.load(slot)
             program.require(fits, Outcome.BAD_SCALAR)
-        write(self._ratios, [field.load(slot, Outcome.BAD_POINT) for slot in POINT_SLOTS])
+        write(self._ratios, [field.load(s, Outcome.BAD_POINT) for s in _MULTIPLY.inputs.values()])
         self._check(if_zero=Outcome.BAD_POINT, if_off=Outcome.BAD_POINT)
         self._refuse_order_two()
         program.call(self._climb)
         program.call(self._normalise)
-        product = [program.variable("product", bound=1) for _ in PRODUCT_SLOTS]
+        product = [program.variable("product", bound=1) for _ in _MULTIPLY.outputs]
         write(product, [field.leave(ratio) for ratio in read(self._ratios)])
         # The check is on the very integers that are about to be stored.
         write(self._ratios, [field.enter(integer) for integer in read(product)])
         self._check(if_zero=Outcome.BAD_OPERAND, if_off=Outcome.FAULT)
-        for slot, integer in zip(PRODUCT_SLOTS, read(product), strict=True):
+        for slot, integer in zip(_MULTIPLY.outputs.values(), read(product), strict=True):
             program.store(slot, integer)
 
     def _check(self, *, if_zero: Outcome, if_off: Outcome) -> None:

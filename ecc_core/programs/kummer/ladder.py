@@ -17,8 +17,9 @@ def write(variables: Sequence[Variable], values: Vector) -> None:
 
 
 class Ladder:
-    """It holds m·P and (m + 1)·P as the last step's `double` and `total`, and never swaps them.
+    """The ladder's loop and its state.
 
+    It holds m·P and (m + 1)·P as the last step's `double` and `total`, and never swaps them.
     Each step adds the two. It doubles `total` if its bit differs from the last, else `double`.
 
     Attributes

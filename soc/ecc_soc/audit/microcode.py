@@ -1,5 +1,6 @@
 """Follows secrets through the bits of the microcode. It trusts nothing that the compiler says.
 
+A slot is secret in a command if the command's record says so, or if it is always secret.
 Every path is taken, whatever its conditions, but for loops over a table, which are counted out.
 A routine is followed once for each way to reach it.
 """
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ecc_core.abi import Outcome
+from ecc_core.abi import SECRET_SLOTS, Outcome
 from ecc_core.isa import (
     ABORT_ENTRY,
     FAILURE_ENTRY,
@@ -18,8 +19,6 @@ from ecc_core.isa import (
     SUCCESS_ENTRY,
     Constant,
     Index,
-    Machine,
-    Microcode,
     Op,
     Size,
     Step,
@@ -27,6 +26,7 @@ from ecc_core.isa import (
     Test,
     decode,
 )
+from ecc_core.machine import Machine, Microcode
 
 Cell = int | str
 """A register, by number, or another thing that can hold a secret."""
@@ -36,8 +36,11 @@ _MODULUS, _SIGN, _OVERFLOW = "the modulus", "the flags", "the overflow flag"
 
 @dataclass
 class Findings:
-    """`leaks` make the time or a later command depend on a secret. `errors` are the outcomes that
-    a secret can cause, which is stated behaviour."""
+    """What the audit of the microcode found.
+
+    `leaks` make the time or a later command depend on a secret. `errors` are the outcomes that
+    a secret can cause, which is stated behaviour.
+    """
 
     leaks: set[str] = field(default_factory=set)
     errors: set[str] = field(default_factory=set)
@@ -48,16 +51,24 @@ class _Place:
     address: int
     stack: tuple[int, ...] = ()
     entry: int = 0
-    halved: bool = False
+    partial: bool = False
+    """The size is less than the one that was taken."""
+    wide: bool = False
 
 
 def follow_secrets(machine: Machine, microcode: Microcode) -> Findings:
+    """Audits every command, an abort and a reset."""
     walk = _Walk(machine, microcode)
-    for command in microcode.commands:
-        walk.run(_Place(REFUSE_ENTRY + command), frozenset({_OVERFLOW}))
+    for code, record in microcode.definitions.items():
+        hidden = {*SECRET_SLOTS, *record.secrets.values()}
+        for slot in hidden - microcode.secret_slots:
+            walk.findings.leaks.add(f"the bus can read {record.name}'s secret in slot {slot}")
+        for wide in walk.widths:
+            walk.run(_Place(REFUSE_ENTRY + code, wide=wide), frozenset({_OVERFLOW}), hidden)
     # These can come at any moment. A reset restores the size by itself.
-    for start in (_Place(ABORT_ENTRY, halved=microcode.halves_size), _Place(RESET_ENTRY)):
-        walk.run(start, frozenset(walk.ever_secret))
+    for wide in walk.widths:
+        for start in (_Place(ABORT_ENTRY, partial=walk.resizes), _Place(RESET_ENTRY)):
+            walk.run(replace(start, wide=wide), frozenset(walk.ever_secret), set())
     return walk.findings
 
 
@@ -66,10 +77,15 @@ class _Walk:
         self._entries = machine.table_entries
         self._digit = [f"bit {n} of the digit" for n in range(machine.window_bits)]
         self._microcode = microcode
+        self._outputs = {s for d in microcode.definitions.values() for s in d.outputs.values()}
+        self._hidden: set[int] = set()
+        self.widths = (False, True) if machine.has_two_widths else (False,)
+        self.resizes = microcode.uses(Op.SIZE, Size.WHOLE)
         self.findings = Findings()
         self.ever_secret: set[Cell] = set()
 
-    def run(self, start: _Place, secret: frozenset[Cell]) -> None:
+    def run(self, start: _Place, secret: frozenset[Cell], hidden: set[int]) -> None:
+        self._hidden = hidden
         known = {start: secret}
         pending = list(known)
         while pending:
@@ -91,10 +107,12 @@ class _Walk:
         if tested and i["op"] in (Op.JUMP, Op.CALL, Op.RETURN):
             self.findings.leaks.add(f"a branch depends on a secret ({where})")
         unless = [onward] * (i["test"] is not Test.ALWAYS or i["invert"])
+        known = {Test.ENTRY_ZERO: place.entry == 0, Test.WIDE: place.wide}
+        if i["test"] in known and i["op"] is not Op.SELECT:
+            if known[i["test"]] == i["invert"]:
+                return [onward]
+            unless = []
         match i["op"]:
-            case Op.JUMP if i["test"] is Test.ENTRY_ZERO:
-                taken = (place.entry == 0) != i["invert"]
-                return [replace(onward, address=i["immediate"]) if taken else onward]
             case Op.JUMP:
                 return [replace(onward, address=i["immediate"]), *unless]
             case Op.CALL:
@@ -111,18 +129,25 @@ class _Walk:
                 elif tested:
                     self.findings.errors.add(Outcome(i["immediate"]).name)
                 ending = SUCCESS_ENTRY if succeeds else FAILURE_ENTRY
-                return [_Place(ending, halved=place.halved), *unless]
+                return [_Place(ending, partial=place.partial, wide=place.wide), *unless]
             case Op.END:
                 for cell in secret - {_OVERFLOW}:
                     name = f"register {cell}" if isinstance(cell, int) else cell
                     self.findings.leaks.add(f"a secret outlives its command in {name}")
                 return []
-            case Op.STORE if i["immediate"] not in self._microcode.result_slots:
+            case Op.STORE if i["immediate"] not in self._outputs:
                 self.findings.leaks.add(f"a number is stored outside the results ({where})")
             case _:
                 self._flow(i, place, secret, tested)
         if i["op"] is Op.SIZE:
-            return [replace(onward, halved=i["immediate"] == Size.HALF.value)]
+            size = Size(i["immediate"])
+            if size in TAKING and secret - {_OVERFLOW}:
+                self.findings.leaks.add(f"the size changes under a secret ({where})")
+            widths = (False,) if size in (Size.NARROW, Size.TAKE_NARROW) else self.widths
+            if size is Size.WHOLE and not place.partial:
+                widths = (place.wide,)
+            partial = size in (Size.HALF, Size.NARROW)
+            return [replace(onward, partial=partial, wide=wide) for wide in widths]
         if i["op"] is Op.SEEK and i["immediate"] == Target.WORDS.value:
             return [replace(onward, entry=entry) for entry in range(self._entries)]
         return [onward]
@@ -139,10 +164,11 @@ class _Walk:
 
     def _flow(self, i: dict[str, Any], place: _Place, secret: set[Cell], tested: bool) -> None:
         def reach(cells: Sequence[Cell]) -> list[Cell]:
-            """At half the size, a register's upper half is neither read nor written."""
-            if place.halved or not self._microcode.halves_size:
+            """At a partial size, a wide register's upper part is neither read nor written."""
+            if place.partial or not self.resizes:
                 return [*cells]
-            return [*cells, *(f"register {n}'s upper half" for n in cells if isinstance(n, int))]
+            wide = (n for n in cells if isinstance(n, int) and self._microcode.is_wide(n))
+            return [*cells, *(f"register {n}'s upper part" for n in wide)]
 
         def assign(targets: list[Cell], *sources: Cell, also: bool = False) -> None:
             tainted = also or not secret.isdisjoint(reach(sources))
@@ -173,14 +199,13 @@ class _Walk:
             case Op.SEEK:
                 assign([*self._digit])
             case Op.LOAD:
-                slot = i["immediate"] % (2 * POOL_SLOT)
-                hidden = slot >= POOL_SLOT or slot in self._microcode.secret_slots
+                hidden = i["immediate"] >= POOL_SLOT or i["immediate"] in self._hidden
                 assign([d, _OVERFLOW], also=hidden)
             case Op.MODULUS:
                 assign([_MODULUS], a)
             case Op.SIZE:
                 assign([_OVERFLOW])
-            case Op.STEP | Op.FLAG | Op.STORE | Op.CLEAR:
+            case Op.STEP | Op.FLAG | Op.STORE | Op.CLEAR | Op.EXTEND:
                 pass
             case op:
                 raise NotImplementedError(f"The audit has no rule for {op}")

@@ -1,18 +1,18 @@
 """Tries every address on two simulated copies that differ only in their secrets."""
 
 from ecc_core import Command, Configuration
-from ecc_core.abi import SECRET_SLOTS, Slot
+from ecc_core.abi import SECRET_SLOTS
 
 from .. import registers
-from ..driver.bus import SimulatedBus
 from ..driver.device import Device
+from ..driver.simulated_bus import SimulatedBus
 from .session import compiled
 
 _ACCESS_CYCLES = 6
 
 
 def find_readable_secrets(configuration: Configuration) -> list[str]:
-    """The data bus is compared in every cycle, not only when it is acknowledged."""
+    """The reads that show a secret, in any cycle, whether or not they are acknowledged."""
     slots = configuration.microcode.secret_slots | set(SECRET_SLOTS)
     first, second = (_scan(configuration, slots, fill) for fill in (0, 1))
     shown = [address for address in first if first[address] != second[address]]
@@ -20,11 +20,12 @@ def find_readable_secrets(configuration: Configuration) -> list[str]:
 
 
 def _scan(configuration: Configuration, slots: frozenset[int], fill: int) -> dict[int, list[int]]:
-    bits, seen = configuration.max_bits, {}
+    seen = {}
     with compiled(configuration) as simulation:
         device = Device(SimulatedBus(simulation))
         for slot in slots:
-            device.write_slot(Slot(slot), fill * ((1 << bits) - 1), bits)
+            bits = min(configuration.max_bits, 8 * registers.slot_bytes(slot))
+            device.write_slot(slot, fill * ((1 << bits) - 1), bits)
         idle = simulation.snapshot()
         device.bus.write(registers.COMMAND.address, Command.WIPE)
         busy = simulation.snapshot()

@@ -1,20 +1,19 @@
 """A simulated core that an audit can stop, look into and disturb."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from ecc_core import Command, Configuration, Outcome, Slot
-from ecc_core.abi import RESULT_SLOTS
+from ecc_core import Command, Configuration, Outcome
 from fpmm.flow import ToolError
 from fpmm.sim.compiled import CompiledSimulation, State
 
 from .. import registers
 from ..driver.accelerator import Accelerator
-from ..driver.bus import SimulatedBus
 from ..driver.device import Device
 from ..driver.simulated import open_simulation
+from ..driver.simulated_bus import SimulatedBus
 
 
 @contextmanager
@@ -48,15 +47,15 @@ def issued_routines(
 
 @dataclass(frozen=True)
 class Call:
-    """A command and its numbers. With `wanted`, the host accepts only that result."""
+    """A command and its operands by name. With `wanted`, the host accepts only that result."""
 
     command: Command
-    numbers: Mapping[Slot, int]
+    numbers: Mapping[str, int]
     wanted: int | None = None
 
 
 class Bench:
-    """Runs calls of `bits` bits. Its entropy comes from `rng`, so that an audit can be rerun."""
+    """A runner of calls of `bits` bits. Its entropy comes from `rng`, so an audit can be rerun."""
 
     def __init__(self, simulation: CompiledSimulation, bits: int, rng: random.Random) -> None:
         self.simulation = simulation
@@ -65,10 +64,12 @@ class Bench:
         self.accelerator = Accelerator(self.bus)
         self.rng = rng
         self._bits = bits
+        self._outputs: Iterable[int] = ()
 
     def start(self, call: Call) -> None:
+        self._outputs = call.command.definition.outputs.values()
         self.device.fill_pool(self.rng.getrandbits)
-        for slot, value in call.numbers.items():
+        for slot, value in call.command.definition.place(**call.numbers).items():
             self.device.write_slot(slot, value, self._bits)
         self.bus.write(registers.COMMAND.address, call.command)
 
@@ -77,7 +78,7 @@ class Bench:
             raise ToolError("A command failed, though nothing disturbed it")
 
     def results(self) -> list[int]:
-        return [self.device.read_slot(slot, self._bits) for slot in RESULT_SLOTS]
+        return [self.device.read_slot(slot, self._bits) for slot in self._outputs]
 
     def run(self, call: Call) -> list[int]:
         self.start(call)

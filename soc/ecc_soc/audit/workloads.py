@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar
 
-from ecc_core import Command, Configuration, Slot
+from ecc_core import Command, Configuration
 from ecc_core.curves import Curve
 
 from .session import Bench, Call
@@ -15,7 +15,7 @@ _E = 65537
 
 @dataclass(frozen=True)
 class OnCurve:
-    """`signing` makes the secret call ECDSA's, and not k·G."""
+    """Work on a curve. `signing` makes the secret call ECDSA's, and not k·G."""
 
     curve: Curve
     signing: bool = False
@@ -39,20 +39,20 @@ class OnCurve:
         bench.accelerator.multiply(self.curve, 1)
 
     def secret_call(self, rng: random.Random) -> Call:
-        """Only its key, and its nonce, are random."""
+        """A call in which only the key, and any nonce, are random."""
         curve, key = self.curve, rng.randrange(1, self.curve.n)
         if self.signing:
             return _signing(key, rng.randrange(1, curve.n), curve.n // 3)
-        return Call(Command.MULTIPLY, {Slot.KEY: key, Slot.X: curve.gx, Slot.Y: curve.gy})
+        return Call(Command.MULTIPLY, {"key": key, "x": curve.gx, "y": curve.gy})
 
     def signature_and_forgery(self, bench: Bench) -> tuple[Call, Call]:
-        """The second verifies the first's result, for a digest with one wrong bit."""
+        """A signing, and a verification of its result for a digest with one wrong bit."""
         curve, rng = self.curve, bench.rng
         key, nonce, digest = (rng.randrange(1, curve.n) for _ in range(3))
         x, y = bench.accelerator.multiply(curve, key)
         r, s = bench.run(signing := _signing(key, nonce, digest))
         digest ^= 1 << rng.randrange(curve.n.bit_length())
-        forged = {Slot.X: x, Slot.Y: y, Slot.DIGEST: digest, Slot.R: r, Slot.S: s}
+        forged = {"x": x, "y": y, "digest": digest, "r": r, "s": s}
         return signing, Call(Command.VERIFY, forged)
 
 
@@ -72,22 +72,22 @@ class OnRsaKey:
 
     def load(self, bench: Bench) -> None:
         n, _ = _rsa_key(self.bits)
-        bench.accelerator.execute(Command.LOAD_MODULUS, self.bits, {Slot.N: n})
+        bench.accelerator.run(Command.LOAD_MODULUS, self.bits, n=n)
         bench.run(self.secret_call(bench.rng))  # to spend the driver's entropy
 
     def secret_call(self, rng: random.Random) -> Call:
-        """Only its message is random, since that is all that base blinding hides."""
+        """A call in which only the message is random, since that is all that base blinding hides."""
         n, key = _rsa_key(self.bits)
-        numbers = {Slot.X: rng.randrange(n), Slot.A: _E, Slot.B: int(self.blind)}
+        numbers = {"message": rng.randrange(n), "e": _E, "blind": int(self.blind)}
         return Call(Command.RSA_SIGN_CRT, key | numbers)
 
     def signature_and_forgery(self, bench: Bench) -> tuple[Call, Call]:
-        """The second verifies the first's result, for a message with one wrong bit."""
+        """A signing, and a verification of its result for a message with one wrong bit."""
         n, _ = _rsa_key(self.bits)
         self.load(bench)  # a verification unloads the modulus
-        signature, _ = bench.run(signing := self.secret_call(bench.rng))
-        forged = signing.numbers[Slot.X] ^ 1 << bench.rng.randrange(self.bits)
-        numbers = {Slot.N: n, Slot.X: signature, Slot.A: _E}
+        (signature,) = bench.run(signing := self.secret_call(bench.rng))
+        forged = signing.numbers["message"] ^ 1 << bench.rng.randrange(self.bits)
+        numbers = {"n": n, "base": signature, "exponent": _E}
         return signing, Call(Command.MODEXP_PUBLIC, numbers, wanted=forged)
 
 
@@ -95,22 +95,23 @@ Workload = OnCurve | OnRsaKey
 
 
 def _require(configuration: Configuration, command: Command, bits: int) -> None:
-    if command not in configuration.microcode.commands:
+    if not configuration.supports(command):
         raise ValueError("This audit is for cores with the elliptic-curve or the RSA commands")
-    if bits > (limit := configuration.max_bits):
+    limit = configuration.curve_limit if command is Command.MULTIPLY else configuration.max_bits
+    if bits > limit:
         raise ValueError(f"The audit's numbers have {bits} bits, and the core takes {limit}")
 
 
 def _signing(key: int, nonce: int, digest: int) -> Call:
-    return Call(Command.SIGN, {Slot.KEY: key, Slot.NONCE: nonce, Slot.DIGEST: digest})
+    return Call(Command.SIGN, {"key": key, "nonce": nonce, "digest": digest})
 
 
 @cache
-def _rsa_key(bits: int) -> tuple[int, dict[Slot, int]]:
-    """The modulus, and the CRT's slots."""
+def _rsa_key(bits: int) -> tuple[int, dict[str, int]]:
+    """The modulus, and the CRT's operands."""
     from sympy import nextprime
 
     rng, half = random.Random(0), bits // 2
     p, q = (int(nextprime(3 << half - 2 | rng.getrandbits(half - 3)) or 0) for _ in range(2))
-    exponents = {Slot.KEY: pow(_E, -1, p - 1), Slot.NONCE: pow(_E, -1, q - 1)}
-    return p * q, {Slot.P: p, Slot.Y: q, Slot.NONCE_HIGH: pow(q, -1, p), **exponents}
+    exponents = {"dp": pow(_E, -1, p - 1), "dq": pow(_E, -1, q - 1)}
+    return p * q, {"p": p, "q": q, "q_inverse": pow(q, -1, p), **exponents}

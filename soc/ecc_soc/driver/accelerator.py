@@ -7,4 +7,4 @@ from .rsa import Rsa
 
 
 class Accelerator(Ecdsa, Curve25519, Rsa, Kummer):
-    """A core on a `Bus`. An operation that its preset lacks raises `ValueError`."""
+    """The driver of a core on a `Bus`. An operation that the core lacks raises `ValueError`."""

@@ -3,7 +3,8 @@
 import hmac
 from hashlib import sha512
 
-from ecc_core.abi import Command, Outcome, Slot
+from ecc_core.abi import Outcome
+from ecc_core.commands import Command
 
 from .messages import Message, absorb, as_file, rereadable
 from .session import RefusedError, Session, Setup
@@ -14,21 +15,21 @@ SIGNATURE_BYTES = 64
 
 _BASE_U = (9).to_bytes(KEY_BYTES, "little")
 _SETUP = Setup(
-    Command.LOAD_25519,
+    Command.LOAD_25519.definition,
     8 * KEY_BYTES,
     {
-        Slot.P: 2**255 - 19,
-        Slot.A: 121665,
-        Slot.B: 0x52036CEE2B6FFE738CC740797779E89800700A4D4141D8AB75EB4DCA135978A3,
-        Slot.N: 2**252 + 0x14DEF9DEA2F79CD65812631A5CF5D3ED,
-        Slot.GX: 0x216936D3CD6E53FEC0A4E231FDD6DC5C692CC7609525A7B2C9562D608F25D51A,
-        Slot.GY: 0x6666666666666666666666666666666666666666666666666666666666666658,
+        "p": 2**255 - 19,
+        "a": 121665,
+        "b": 0x52036CEE2B6FFE738CC740797779E89800700A4D4141D8AB75EB4DCA135978A3,
+        "n": 2**252 + 0x14DEF9DEA2F79CD65812631A5CF5D3ED,
+        "gx": 0x216936D3CD6E53FEC0A4E231FDD6DC5C692CC7609525A7B2C9562D608F25D51A,
+        "gy": 0x6666666666666666666666666666666666666666666666666666666666666658,
     },
 )
 
 
 class Curve25519(Session):
-    """Keys and signatures are the RFCs' byte strings."""
+    """The operations on Curve25519. Keys and signatures are the RFCs' byte strings."""
 
     _last_public: tuple[bytes, bytes] | None = None  # a private key's fingerprint, and its point
 
@@ -37,18 +38,19 @@ class Curve25519(Session):
         scalar = _clamped(_checked(private_key, "private key"))
         u = _number(_checked(peer, "peer's key")) % 2**255
         try:
-            return self._encoded(Command.X25519, {Slot.KEY: scalar, Slot.X: u})
+            return self._encoded(Command.X25519, key=scalar, u=u)
         except RefusedError as error:
             raise _explained(error, "The peer's key has small order: the secret is zero") from None
 
     def ed25519_public_key(self, private_key: bytes) -> bytes:
+        """The public key of a 32-byte seed."""
         scalar, prefix = _expanded(private_key)
-        public = self._encoded(Command.ED25519_POINT, {Slot.NONCE: scalar, Slot.NONCE_HIGH: 0})
+        public = self._encoded(Command.ED25519_POINT, nonce_low=scalar, nonce_high=0)
         self._last_public = sha512(prefix).digest(), public
         return public
 
     def ed25519_sign(self, private_key: bytes, message: Message) -> bytes:
-        """Two commands, whose sum is `cycles`, after one for the public key if the key is new.
+        """The signature of a message. `cycles` leaves out deriving the public key of a new key.
 
         Signing reads the message twice. One nonce with two hashes would reveal the key, so the
         public key is never the caller's, and a file that has changed raises `ValueError`.
@@ -61,15 +63,15 @@ class Curve25519(Session):
                 public = self.ed25519_public_key(private_key)
             start, first = file.tell(), sha512(prefix)
             absorb(file, first)
-            nonce = _halves(first.digest(), Slot.NONCE, Slot.NONCE_HIGH)
-            r, cycles = self._encoded(Command.ED25519_POINT, nonce), self.cycles
+            nonce = _halves(first.digest(), "nonce_low", "nonce_high")
+            r, cycles = self._encoded(Command.ED25519_POINT, **nonce), self.cycles
             second, challenge = sha512(prefix), sha512(r + public)
             file.seek(start)
             absorb(file, second, challenge)
         if not hmac.compare_digest(first.digest(), second.digest()):
             raise ValueError("The message changed while it was being signed")
-        numbers = nonce | _halves(challenge.digest(), Slot.DIGEST, Slot.X) | {Slot.KEY: scalar}
-        s = self._encoded(Command.ED25519_SIGN, numbers)
+        numbers = nonce | _halves(challenge.digest(), "challenge_low", "challenge_high")
+        s = self._encoded(Command.ED25519_SIGN, key=scalar, **numbers)
         self.cycles += cycles
         return r + s
 
@@ -82,17 +84,18 @@ class Curve25519(Session):
             return False
         challenge = sha512(signature[:KEY_BYTES] + public)
         absorb(file, challenge)
-        numbers = _halves(signature, Slot.R, Slot.S) | {Slot.Y: _number(public)}
-        numbers |= _halves(challenge.digest(), Slot.DIGEST, Slot.X)
+        numbers = _halves(signature, "r", "s") | {"public_key": _number(public)}
+        numbers |= _halves(challenge.digest(), "challenge_low", "challenge_high")
+        record = Command.ED25519_VERIFY.definition
         try:
-            return accepted(lambda: self._operate(_SETUP, Command.ED25519_VERIFY, numbers))
+            return accepted(lambda: self._operate(_SETUP, record, **numbers))
         except RefusedError as error:
             cause = "The public key is not a canonical point of the curve, or has small order"
             raise _explained(error, cause) from None
 
-    def _encoded(self, command: Command, numbers: dict[Slot, int]) -> bytes:
-        self._operate(_SETUP, command, numbers)
-        return self.result(Slot.RESULT_X).to_bytes(KEY_BYTES, "little")
+    def _encoded(self, command: Command, **numbers: int) -> bytes:
+        (result,) = self._operate(_SETUP, command.definition, **numbers)
+        return result.to_bytes(KEY_BYTES, "little")
 
 
 def _explained(error: RefusedError, bad_point: str) -> RefusedError:
@@ -114,7 +117,7 @@ def _number(octets: bytes) -> int:
     return int.from_bytes(octets, "little")
 
 
-def _halves(octets: bytes, low: Slot, high: Slot) -> dict[Slot, int]:
+def _halves(octets: bytes, low: str, high: str) -> dict[str, int]:
     return {low: _number(octets[:KEY_BYTES]), high: _number(octets[KEY_BYTES:])}
 
 

@@ -3,18 +3,30 @@
 import secrets
 from collections.abc import Callable
 
-from ecc_core.abi import WINDOW_WORD_BITS, Outcome, Slot
+from ecc_core.abi import WINDOW_WORD_BITS, Outcome, Slot, slot_name
+from ecc_core.commands import KUMMER_ALIASES, Command
 from fpmm.words import count_words, join, split
 
 from .. import registers
 from .bus import Bus, DeviceError
 
 _POLL_CYCLES = 256
+_TELLTALES = {"weierstrass": Command.MULTIPLY, "curve25519": Command.X25519, "rsa": Command.MODEXP}
 _MOST_ENTROPY_WORDS = 1024  # far more than any pool holds
 
 
 class Device:
-    """One peripheral on a bus. It refuses a core whose register map it does not know."""
+    """One peripheral on a bus. It refuses a core whose register map it does not know.
+
+    Attributes
+    ----------
+    max_bits, curve_bits, slots : int
+        What its registers of those names hold.
+    commands : int
+        Bit c is set if it has the command c.
+    features : frozenset of str
+        The fields of FEATURES that are set.
+    """
 
     def __init__(self, bus: Bus) -> None:
         self.bus = bus
@@ -23,19 +35,24 @@ class Device:
             raise DeviceError(f"No known core answers: ID is {found[0]:#x}, VERSION is {found[1]}")
         self.max_bits = bus.read(registers.MAX_BITS.address)
         self.commands = bus.read(registers.COMMANDS.address)
+        self.curve_bits, self.slots, self.features = self.max_bits, len(Slot), frozenset[str]()
+        self._discover()
         # Far more than the slowest core needs, but an end all the same.
         self._timeout = 100 * self.max_bits * (self.max_bits // 16 + 16) ** 2
         self.wait()
 
-    def write_slot(self, slot: Slot, value: int, bits: int) -> None:
+    def write_slot(self, slot: int, value: int, bits: int) -> None:
+        """Writes every word that a number of `bits` bits takes."""
         words = split(value, WINDOW_WORD_BITS, count_words(bits, WINDOW_WORD_BITS))
         for address, word in zip(self._addresses(slot, bits), words, strict=True):
             self.bus.write(address, word)
 
-    def read_slot(self, slot: Slot, bits: int) -> int:
+    def read_slot(self, slot: int, bits: int) -> int:
+        """The number of `bits` bits in a slot."""
         return join(map(self.bus.read, self._addresses(slot, bits)), WINDOW_WORD_BITS)
 
     def abort(self) -> None:
+        """Stops any command, and waits for the erasure."""
         self.bus.write(registers.ABORT.address, 1)
         self.wait()
 
@@ -48,7 +65,7 @@ class Device:
         raise DeviceError("The core's entropy pool does not fill")
 
     def check_success(self) -> None:
-        """A hardened core withdraws its success if its copies differ while a result is read."""
+        """Raises unless the success stands: a hardened core may withdraw it during a read."""
         if registers.OUTCOME.of(self.bus.read(registers.STATUS.address)) != Outcome.SUCCESS:
             raise DeviceError("The core has no result: its last command did not end in success")
 
@@ -73,7 +90,32 @@ class Device:
             self.bus.idle(_POLL_CYCLES)
         raise DeviceError(f"The core is still busy after {self._timeout} cycles")
 
-    @staticmethod
-    def _addresses(slot: Slot, bits: int) -> range:
+    def check_slot(self, slot: int, bits: int) -> None:
+        """Raises unless the core has that slot, with room for `bits` bits."""
+        if not (isinstance(slot, int) and 0 <= slot < self.slots):
+            raise ValueError(f"A slot must be from 0 to {self.slots - 1}, not {slot!r}")
+        if bits > (room := 8 * registers.slot_bytes(slot)):
+            raise ValueError(f"{slot_name(slot)} holds {room} bits, not {bits}")
+
+    def _addresses(self, slot: int, bits: int) -> range:
+        self.check_slot(slot, bits)
         start, step = registers.slot_address(slot), registers.WORD_BYTES
         return range(start, start + step * count_words(bits, WINDOW_WORD_BITS), step)
+
+    def _discover(self) -> None:
+        """A core without FEATURES refuses the read. Its commands then tell what it has."""
+        bus, refused = self.bus, registers.REFUSED
+        was_refused = refused.of(bus.read(registers.EVENTS.address))
+        if word := bus.read(registers.FEATURES.address):
+            self.features = frozenset(f.name for f in registers.FEATURES.fields if f.of(word))
+            self.curve_bits = bus.read(registers.CURVE_BITS.address)
+            self.slots = bus.read(registers.SLOTS.address)
+            further = (bus.read(register.address) for register in registers.COMMAND_LISTS[1:])
+            self.commands = join([self.commands, *further], WINDOW_WORD_BITS)
+            return
+        if not was_refused:
+            bus.write(registers.EVENTS.address, 1 << refused.low)
+        names = {name for name, command in _TELLTALES.items() if self.commands >> command & 1}
+        if all(self.commands >> code & 1 for code in KUMMER_ALIASES):
+            names |= {"kummer", "kummer_aliases"}
+        self.features = frozenset(names)

@@ -2,7 +2,8 @@
 
 from itertools import islice
 
-from ecc_core.abi import Command, Outcome, Slot
+from ecc_core.abi import Outcome
+from ecc_core.commands import Command
 from ecc_core.curves import Curve, Point
 
 from .bus import DeviceError
@@ -15,7 +16,7 @@ _ATTEMPTS = 64  # even on the smallest curves, most nonces are good
 
 
 class Ecdsa(Weierstrass):
-    """A signature is the pair (r, s). A digest may have any length."""
+    """The ECDSA operations. A signature is the pair (r, s). A digest may have any length."""
 
     def ecdsa_sign(
         self,
@@ -32,11 +33,11 @@ class Ecdsa(Weierstrass):
         """
         setup = self._curve_setup(curve)
         check_scalar(curve, private_key)
-        numbers = {Slot.KEY: private_key, Slot.DIGEST: _truncated(curve, digest)}
+        numbers = {"key": private_key, "digest": _truncated(curve, digest)}
 
         def sign(nonce: int) -> tuple[int, int]:
-            self._operate(setup, Command.SIGN, numbers | {Slot.NONCE: nonce})
-            return self.result(Slot.RESULT_X), self.result(Slot.RESULT_Y)
+            r, s = self._operate(setup, Command.SIGN.definition, nonce=nonce, **numbers)
+            return r, s
 
         if nonce is not None:
             check_integers(nonce)
@@ -57,12 +58,11 @@ class Ecdsa(Weierstrass):
         point, (r, s) = Point(*public_key), signature
         check_point(curve, point)
         check_integers(r, s)
-        numbers = {Slot.X: point.x, Slot.Y: point.y, Slot.DIGEST: _truncated(curve, digest)}
+        numbers = {**point._asdict(), "digest": _truncated(curve, digest), "r": r, "s": s}
         if not all(0 <= value < 1 << setup.size for value in (r, s)):
             self.cycles = 0  # no slot could hold it
             return False
-        numbers |= {Slot.R: r, Slot.S: s}
-        return accepted(lambda: self._operate(setup, Command.VERIFY, numbers))
+        return accepted(lambda: self._operate(setup, Command.VERIFY.definition, **numbers))
 
 
 def _truncated(curve: Curve, digest: bytes) -> int:

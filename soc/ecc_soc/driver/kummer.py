@@ -1,10 +1,9 @@
-"""Multiples of points on Gaudry and Schost's Kummer surface, for the `kummer` preset."""
+"""Multiples of points on Gaudry and Schost's Kummer surface."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ecc_core import Slot
-from ecc_core.programs.kummer import commands
+from ecc_core.commands import KUMMER_ALIASES, Command
 
 from .session import Session, Setup
 
@@ -15,7 +14,7 @@ _SIZE = 128
 
 @dataclass(frozen=True, kw_only=True)
 class Surface:
-    """In squared theta coordinates. A point (x : y : z : t) is given as (x/y, x/z, x/t).
+    """A Kummer surface in squared theta coordinates. (x : y : z : t) is given as (x/y, x/z, x/t).
 
     Attributes
     ----------
@@ -48,18 +47,17 @@ GAUDRY_SCHOST = Surface(
 )
 
 _THETAS = (theta % GAUDRY_SCHOST.p for theta in GAUDRY_SCHOST.identity)
-_SETUP = Setup(
-    commands.LOAD_SURFACE,
-    _SIZE,
-    {Slot.P: GAUDRY_SCHOST.p, **dict(zip(commands.IDENTITY_SLOTS, _THETAS, strict=True))},
-)
+_SURFACE = {"p": GAUDRY_SCHOST.p, **dict(zip("abcd", _THETAS, strict=True))}
+_RECORDS = [command.definition for command in KUMMER_ALIASES.values()]
+# A core without FEATURES has only those codes.
+_AT_ALIASES = [replace(command.definition, code=code) for code, command in KUMMER_ALIASES.items()]
 
 
 class Kummer(Session):
-    """The operation of the `kummer` preset."""
+    """The operation of the Kummer command set."""
 
     def kummer_multiply(self, scalar: int, point: Sequence[int] | None = None) -> Ratios:
-        """scalar·point on `GAUDRY_SCHOST`, with the generator by default.
+        """The point scalar·point on `GAUDRY_SCHOST`, with the generator by default.
 
         The scalar is any number below 2²⁵⁶. Take even ones as private keys: a peer's point can
         reveal the lowest bit.
@@ -71,11 +69,10 @@ class Kummer(Session):
             raise ValueError("The scalar is out of range: it must be from 0 to 2^256 - 1")
         if len(ratios) != 3 or not all(0 < ratio < GAUDRY_SCHOST.p for ratio in ratios):
             raise ValueError("The point must be three ratios, each from 1 to p - 1")
-        if not self.supports(commands.MULTIPLY):
+        if "kummer" not in self.features:
             raise ValueError("This core has no Kummer ladder: choose the preset kummer")
+        load, multiply = _RECORDS if self.supports(Command.KUMMER_MULTIPLY) else _AT_ALIASES
         high, low = divmod(scalar, 1 << _SIZE)
-        slots = (*commands.SCALAR_SLOTS, *commands.POINT_SLOTS)
-        numbers: dict[Slot, int] = dict(zip(slots, (low, high, *ratios), strict=True))
-        self._operate(_SETUP, commands.MULTIPLY, numbers)
-        u, v, w = map(self.result, commands.PRODUCT_SLOTS)
+        numbers = {"key_low": low, "key_high": high, **dict(zip("uvw", ratios, strict=True))}
+        u, v, w = self._operate(Setup(load, _SIZE, _SURFACE), multiply, **numbers)
         return u, v, w

@@ -3,7 +3,7 @@
 import secrets
 from dataclasses import dataclass, field
 
-from ecc_core.abi import Command, Slot
+from ecc_core.commands import Command
 
 from .padding import Pkcs1, Pss, check_digest
 from .session import Session, Setup
@@ -14,7 +14,7 @@ _LEAST_SIZE = 64  # so that a small modulus still takes exponents of a useful wi
 
 @dataclass(frozen=True)
 class RsaKey:
-    """PKCS#1's numbers. Signing needs the last five, for the CRT, or else `d`."""
+    """An RSA key, as PKCS#1's numbers. Signing needs the last five, for the CRT, or else `d`."""
 
     n: int
     e: int
@@ -27,6 +27,7 @@ class RsaKey:
 
 
 def check_width(name: str, number: int, max_bits: int) -> None:
+    """Refuses what is not an integer of at most `max_bits` bits."""
     if not isinstance(number, int):
         raise TypeError(f"The {name} must be an integer, not {type(number).__name__}")
     if number < 0:
@@ -36,6 +37,7 @@ def check_width(name: str, number: int, max_bits: int) -> None:
 
 
 def check_key(key: RsaKey, max_bits: int) -> None:
+    """Refuses a key whose public part is impossible, or too wide."""
     check_width("modulus", key.n, max_bits)
     if not (1 < key.e < key.n and key.n % 2 and key.e % 2):
         raise ValueError("An RSA key's n and e must be odd, with 1 < e < n")
@@ -51,6 +53,7 @@ def check_power(
     order: int | None,
     blind_bits: int,
 ) -> None:
+    """Refuses arguments that `Rsa.modexp` cannot take."""
     for name, number in (("modulus", modulus), ("base", base), ("exponent", exponent)):
         check_width(name, number, max_bits)
     if modulus % 2 == 0:
@@ -71,7 +74,7 @@ def check_power(
 
 
 class Rsa(Session):
-    """The operations of the preset `rsa`."""
+    """The operations of the RSA command set."""
 
     def modexp(
         self,
@@ -83,7 +86,7 @@ class Rsa(Session):
         order: int | None = None,
         blind_bits: int = BLIND_BITS,
     ) -> int:
-        """base^exponent modulo an odd number, in a time that only its width sets.
+        """The power base^exponent modulo an odd number, in a time that only its width sets.
 
         A `public` exponent is faster, and shows in the time. With an `order`, the core adds a
         random multiple of it to the exponent, so base^order must be 1.
@@ -95,16 +98,16 @@ class Rsa(Session):
         )  # fmt: skip
         if public:
             return self._public_power(base, exponent, modulus)
-        command, size, numbers = Command.MODEXP, _size(modulus), {Slot.KEY: exponent}
+        command, size, numbers = Command.MODEXP, _size(modulus), {"exponent": exponent}
         if order is not None:
             command, size = Command.MODEXP_BLINDED, max(size, blind_bits)
-            numbers |= {Slot.Y: order, Slot.B: blind_bits, Slot.NONCE: secrets.randbits(blind_bits)}
+            numbers |= {"order": order, "bits": blind_bits, "random": secrets.randbits(blind_bits)}
         reduction = 0
         if base >> size:
             base, reduction = self._public_power(base, 1, modulus), self.cycles
-        self._operate(_setup(modulus, size), command, numbers | {Slot.X: base})
+        (power,) = self._operate(_setup(modulus, size), command.definition, base=base, **numbers)
         self.setup_cycles += reduction
-        return self.result(Slot.RESULT_X)
+        return power
 
     def rsa_sign(
         self,
@@ -115,7 +118,7 @@ class Rsa(Session):
         pss: Pss | None = None,
         blind: bool = False,
     ) -> bytes:
-        """With PKCS#1 v1.5, unless `pss` is given. `blind` makes the core blind the base.
+        """A digest's signature, by PKCS#1 v1.5 unless `pss` is given. `blind` blinds the base.
 
         The core checks the signature first, so a key whose numbers disagree is a `DeviceError`.
         """
@@ -124,9 +127,9 @@ class Rsa(Session):
         check_digest(digest, hash_name)
         message = (pss or Pkcs1()).encode(digest, hash_name, key.n.bit_length())
         command, numbers = _private_numbers(key)
-        numbers |= {Slot.X: message, Slot.A: key.e, Slot.B: int(blind)}
-        self._operate(_setup(key.n, _size(key.n)), command, numbers)
-        return self.result(Slot.RESULT_X).to_bytes(signature_bytes(key))
+        numbers |= {"message": message, "e": key.e, "blind": int(blind)}
+        (signature,) = self._operate(_setup(key.n, _size(key.n)), command.definition, **numbers)
+        return signature.to_bytes(signature_bytes(key))
 
     def rsa_verify(
         self,
@@ -151,13 +154,14 @@ class Rsa(Session):
         return (pss or Pkcs1()).matches(encoded, digest, hash_name, key.n.bit_length())
 
     def _public_power(self, base: int, exponent: int, modulus: int) -> int:
-        numbers = {Slot.N: modulus, Slot.X: base, Slot.A: exponent}
-        self.execute(Command.MODEXP_PUBLIC, _size(max(numbers.values())), numbers)
+        size = _size(max(base, exponent, modulus))
+        results = self.run(Command.MODEXP_PUBLIC, size, n=modulus, base=base, exponent=exponent)
         self.setup_cycles = 0  # the command does its own
-        return self.result(Slot.RESULT_X)
+        return results["result"]
 
 
 def signature_bytes(key: RsaKey) -> int:
+    """The length of the key's signatures."""
     return -(-key.n.bit_length() // 8)
 
 
@@ -166,17 +170,15 @@ def _size(number: int) -> int:
 
 
 def _setup(modulus: int, size: int) -> Setup:
-    return Setup(Command.LOAD_MODULUS, size, {Slot.N: modulus})
+    return Setup(Command.LOAD_MODULUS.definition, size, {"n": modulus})
 
 
-def _private_numbers(key: RsaKey) -> tuple[Command, dict[Slot, int]]:
+def _private_numbers(key: RsaKey) -> tuple[Command, dict[str, int]]:
     """The CRT serves if each prime fits half the size."""
     half = -(-_size(key.n) // 2)
-    slots = (Slot.P, Slot.Y, Slot.KEY, Slot.NONCE, Slot.NONCE_HIGH)
-    parts = zip(slots, (key.p, key.q, key.dp, key.dq, key.q_inverse), strict=True)
-    numbers = {slot: part for slot, part in parts if part and not part >> half}
-    if len(numbers) == len(slots):
+    numbers = {name: getattr(key, name) for name in ("p", "q", "dp", "dq", "q_inverse")}
+    if all(part and not part >> half for part in numbers.values()):
         return Command.RSA_SIGN_CRT, numbers
     if not key.d:
         raise ValueError("Signing needs d, or the CRT's five numbers with primes of one size")
-    return Command.RSA_SIGN, {Slot.KEY: key.d}
+    return Command.RSA_SIGN, {"d": key.d}

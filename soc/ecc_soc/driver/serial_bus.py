@@ -19,7 +19,7 @@ ATTEMPTS = 40
 _REPLY_SECONDS = 0.1
 _READS_PER_ATTEMPT = 4  # a port that never falls silent must not hold us for ever
 _LONGEST_WAIT = 1 << 32  # cycles: more than CYCLES can count
-_SEQUENCES = 1 << frames.LAYOUT["sequence"].width
+_SEQUENCES = 1 << frames.LAYOUT["sequence"]
 _ECHOED = ("address", "write", "open", "sequence")
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from typing import Any
 
-from ecc_core.abi import Command, Outcome, Slot, describe
+from ecc_core.abi import Outcome, describe, slot_name
+from ecc_core.commands import BUILT_IN, Command, Definition
 
 from .. import registers
 from .bus import Bus, DeviceError
@@ -26,18 +28,20 @@ class RefusedError(ValueError):
 class Setup:
     """A command that loads parameters, on which later commands depend."""
 
-    command: int
+    command: Definition
     size: int
-    numbers: Mapping[Slot, int]
+    numbers: Mapping[str, int]
 
 
 class Session:
-    """A core, which nothing else may use meanwhile, on a `Bus`.
+    """The driver of a core on a `Bus`. Nothing else may use that core meanwhile.
 
     Attributes
     ----------
-    max_bits : int
-        The widest curve or modulus that it takes.
+    max_bits, curve_bits : int
+        The largest size that it takes, and the widest curve.
+    features : frozenset of str
+        What it has: the names of the fields of FEATURES that are set, such as "rsa".
     cycles : int
         Those of the last operation, from start to done, by the core's own counter.
     setup_cycles : int
@@ -49,28 +53,35 @@ class Session:
         self._watcher: Watcher = _watcher or (lambda command, size: nullcontext())
         self._setup: Setup | None = None
         self._size = self.max_bits = self._device.max_bits
+        self.curve_bits, self.features = self._device.curve_bits, self._device.features
         self.cycles = self.setup_cycles = 0
 
     def supports(self, command: int) -> bool:
         """Whether this core's microcode has `command`."""
         return bool(self._device.commands >> command & 1)
 
-    def execute(self, command: int, size: int, numbers: Mapping[Slot, int]) -> None:
-        """Any command, such as one of your own program's, on numbers of `size` bits.
+    def execute(self, command: int, size: int, numbers: Mapping[Any, int]) -> None:
+        """Runs any command, such as one of your own, with `numbers` of `size` bits by slot.
 
         It raises `RefusedError` or `DeviceError` unless the command succeeds.
         """
         self._setup = None  # the command may load something else
         self._execute(command, size, numbers)
 
-    def result(self, slot: Slot) -> int:
+    def run(self, command: Command | Definition, size: int, /, **operands: int) -> dict[str, int]:
+        """`execute`, with the operands by their names in the command's record, and its results."""
+        record = command.definition if isinstance(command, Command) else command
+        self.execute(record.code, size, record.place(**operands))
+        return {name: self.result(slot) for name, slot in record.outputs.items()}
+
+    def result(self, slot: int) -> int:
         """What the last command stored in `slot`."""
         value = self._device.read_slot(slot, self._size)
         self._device.check_success()
         return value
 
     def wipe(self) -> None:
-        """Erases keys and results. A loaded curve stays."""
+        """Erases keys and results. A loaded curve or modulus stays."""
         self._execute(Command.WIPE, self._size, {})
 
     def abort(self) -> None:
@@ -80,34 +91,37 @@ class Session:
 
     def _load(self, setup: Setup) -> None:
         cycles = self.cycles
-        self.execute(setup.command, setup.size, setup.numbers)
+        self.run(setup.command, setup.size, **setup.numbers)
         self._setup, self.setup_cycles, self.cycles = setup, self.cycles, cycles
 
-    def _operate(self, setup: Setup, command: int, numbers: Mapping[Slot, int]) -> None:
-        """Runs `command`, after `setup` unless the core has that loaded."""
-        self._require(command)
+    def _operate(self, setup: Setup, record: Definition, /, **operands: int) -> list[int]:
+        """Runs a command, after `setup` unless the core has that loaded. Returns its results."""
+        numbers = record.place(**operands)
+        self._require(record.code)
         if setup != self._setup:
             self._load(setup)
         try:
-            self._execute(command, setup.size, numbers)
+            self._execute(record.code, setup.size, numbers)
         except RefusedError as error:
             if error.outcome is not Outcome.NO_CURVE:
                 raise
             self._load(setup)  # the core has been reset since the last command
-            self._execute(command, setup.size, numbers)
+            self._execute(record.code, setup.size, numbers)
+        return [self.result(slot) for slot in record.outputs.values()]
 
     def _require(self, command: int) -> None:
         if not self.supports(command):
-            name = Command(command).name if command in set(Command) else command
+            name = BUILT_IN[command].name if command in BUILT_IN else command
             raise ValueError(f"This core has no command {name}: choose another preset")
 
-    def _execute(self, command: int, size: int, numbers: Mapping[Slot, int]) -> None:
+    def _execute(self, command: int, size: int, numbers: Mapping[int, int]) -> None:
         self._require(command)
         if not 0 < size <= self.max_bits:
             raise ValueError(f"The size must be from 1 to {self.max_bits} bits, not {size!r}")
         for slot, value in numbers.items():
+            self._device.check_slot(slot, size)
             if not 0 <= value < 1 << size:
-                raise ValueError(f"The number for {Slot(slot).name} must fit in {size} bits")
+                raise ValueError(f"The number for {slot_name(slot)} must fit in {size} bits")
         device, self._size = self._device, size
         device.wait()  # an interrupted call may have left a command running
         device.fill_pool()

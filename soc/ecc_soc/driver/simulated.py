@@ -4,22 +4,24 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import asdict
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
 import ecc_core
 import fpmm
-from ecc_core.abi import Command
-from ecc_core.configuration import PRESETS, Configuration, resolve
+from ecc_core.commands import Command
+from ecc_core.configuration import Configuration
+from ecc_core.presets import PRESETS, resolve
+from ecc_core.sets import BuiltInSet
 from fpmm import sim
 from fpmm.progress import progress_bar
 from fpmm.sim.choose import source_digest
 
 from ..gateware.peripheral import Peripheral
 from .accelerator import Accelerator
-from .bus import SimulatedBus
+from .simulated_bus import SimulatedBus
 
 # Every register of a whole k·P would fill gigabytes.
 _TRACED = re.compile(
@@ -30,18 +32,31 @@ _TRACED = re.compile(
 
 
 def open_simulation(core: str | Configuration, vcd: Path | None = None) -> sim.Simulation:
-    """The peripheral with portable cells. If its code is all ours, that is its cache key."""
+    """A simulation of the peripheral. If its code is all ours, that is its key in the cache."""
     configuration = resolve(core)
     packages = (fpmm, ecc_core, sys.modules[__name__.partition(".")[0]])
     key = None
-    presets = PRESETS.values()
-    if any(configuration.multiplier is preset.multiplier for preset in presets) and any(
-        configuration.program is preset.program for preset in presets
-    ):
-        parameters = {k: getattr(v, "__qualname__", v) for k, v in asdict(configuration).items()}
-        key = f"{parameters} {source_digest(*packages)}"
+    if _is_all_ours(configuration):
+        chosen = {field.name: getattr(configuration, field.name) for field in fields(configuration)}
+        chosen |= {"multiplier": configuration.multiplier.__name__}
+        chosen |= {"program": None, "sets": [each.name for each in configuration.command_sets]}
+        key = f"{chosen} {source_digest(*packages)}"
     make = partial(Peripheral, configuration)
     return sim.simulate(make, key=key, vcd=vcd, traced=_TRACED.fullmatch)
+
+
+def _is_all_ours(configuration: Configuration) -> bool:
+    known = any(configuration.multiplier is preset.multiplier for preset in PRESETS.values())
+    return known and all(isinstance(each, BuiltInSet) for each in configuration.command_sets)
+
+
+@contextmanager
+def simulate_bus(
+    core: str | Configuration = "default", *, vcd: str | os.PathLike[str] | None = None
+) -> Iterator[SimulatedBus]:
+    """The bus of a simulated core, for a driver of your own. The waveform in `vcd` shows keys."""
+    with closing(open_simulation(core, None if vcd is None else Path(vcd))) as simulation:
+        yield SimulatedBus(simulation)
 
 
 @contextmanager
@@ -49,12 +64,9 @@ def simulate(
     core: str | Configuration = "default", *, vcd: str | os.PathLike[str] | None = None
 ) -> Iterator[Accelerator]:
     """An `Accelerator` on a simulated core. The waveform in `vcd` shows keys."""
-    simulation = open_simulation(core, None if vcd is None else Path(vcd))
-    try:
-        watcher = None if simulation.compiled else partial(_show_progress, resolve(core))
-        yield Accelerator(SimulatedBus(simulation), _watcher=watcher)
-    finally:
-        simulation.close()
+    with simulate_bus(core, vcd=vcd) as bus:
+        watcher = None if bus.simulation.compiled else partial(_show_progress, resolve(core))
+        yield Accelerator(bus, _watcher=watcher)
 
 
 def _show_progress(

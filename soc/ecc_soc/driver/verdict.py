@@ -7,7 +7,7 @@ from ecc_core.abi import Outcome
 from .session import RefusedError
 
 
-def accepted(verify: Callable[[], None]) -> bool:
+def accepted(verify: Callable[[], object]) -> bool:
     """True only if the core reports success. A bad key or a fault is an error, not a verdict."""
     try:
         verify()

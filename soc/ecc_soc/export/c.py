@@ -4,7 +4,8 @@ import re
 import textwrap
 from pathlib import Path
 
-from ecc_core.abi import Command, Outcome, Slot
+from ecc_core.abi import EXTRA_SLOT_BITS, MAX_COMMAND, MAX_SLOTS, Outcome, slot_name
+from ecc_core.commands import Command
 from ecc_core.curves import NAMED, Curve
 
 from .. import registers
@@ -24,6 +25,7 @@ def driver_files() -> dict[str, str]:
 
 
 def register_header() -> str:
+    """ecc_regs.h: the registers, the slots, and each command's code and operands."""
     constants = {"IDENTITY": registers.IDENTITY, "MAP_VERSION": registers.MAP_VERSION}
     for register in registers.REGISTERS:
         constants[register.name] = register.address
@@ -32,14 +34,28 @@ def register_header() -> str:
                 name = f"{register.name}_{field.name.upper()}"
                 constants[f"{name}_SHIFT"] = field.low
                 constants[f"{name}_MASK"] = (1 << field.width) - 1 << field.low
-    constants |= {f"SLOT_{slot.name}": registers.slot_address(slot) for slot in Slot}
+    constants |= {_slot(slot): registers.slot_address(slot) for slot in range(MAX_SLOTS)}
+    constants |= {"WINDOW_BASE": registers.WINDOW_BASE, "EXTRA_SLOT_BITS": EXTRA_SLOT_BITS}
+    constants["MAX_COMMAND"] = MAX_COMMAND
     constants |= {f"COMMAND_{command.name}": command.value for command in Command}
     constants |= {f"OUTCOME_{outcome.name}": outcome.value for outcome in Outcome}
     lines = [f"#define ECC_{name} {value:#x}u" for name, value in constants.items()]
+    keeping = sum(1 << command for command in Command if not command.definition.takes_size)
+    lines += ["", "/* Bit c is set if the command c leaves what is loaded as it is. */"]
+    lines.append(f"#define ECC_KEEPS_LOADED {keeping:#x}ull")
+    lines += ["", "/* The slot of each operand and result of each command. */"]
+    for record in (command.definition for command in Command):
+        for name, slot in {**record.operands, **record.outputs}.items():
+            lines.append(f"#define ECC_{record.name}_{name.upper()} ECC_{_slot(slot)}")
     return _guarded("ECC_REGS_H", ["/* Registers and slots are byte offsets. */", *lines])
 
 
+def _slot(slot: int) -> str:
+    return f"SLOT_{slot_name(slot).removeprefix('SLOT')}"
+
+
 def curves_header() -> str:
+    """ecc_curves.h, which declares the named curves."""
     lines = [f"extern const ecc_curve {_identifier(curve)};" for curve in NAMED.values()]
     note = (
         "/* Compile with -fdata-sections and link with --gc-sections, to keep only those used. */"
@@ -49,6 +65,7 @@ def curves_header() -> str:
 
 
 def curves_source() -> str:
+    """ecc_curves.c, which holds their numbers."""
     return "\n".join(['#include "ecc_curves.h"', *map(_table, NAMED.values())])
 
 

@@ -4,7 +4,7 @@ from importlib.metadata import version
 from xml.etree import ElementTree
 
 from ecc_core import Configuration
-from ecc_core.abi import WINDOW_WORD_BITS, Slot, describe
+from ecc_core.abi import WINDOW_WORD_BITS, Slot, describe, slot_name
 from fpmm.verilog import MARK
 from fpmm.words import count_words
 
@@ -22,7 +22,7 @@ def _add(parent: ElementTree.Element, tag: str, **children: object) -> ElementTr
 
 
 def svd(configuration: Configuration) -> str:
-    """With a base address of 0, for the user to change."""
+    """The SVD file, with a base address of 0 for the user to change."""
     summary = "Elliptic-curve coprocessor"
     device = _add(
         ElementTree.Element("root"),
@@ -54,14 +54,15 @@ def svd(configuration: Configuration) -> str:
             _add(fields, "field", name=field.name, description=field.meaning, **bits, **clears)
     microcode = configuration.microcode
     access = dict.fromkeys(microcode.result_slots, "R") | dict.fromkeys(microcode.secret_slots, "W")
-    for slot in Slot:
+    for slot in range(microcode.slots):
+        bits = min(configuration.max_bits, 8 * registers.slot_bytes(slot))
         _add(
             group,
             "register",
-            dim=count_words(configuration.max_bits, WINDOW_WORD_BITS),
+            dim=count_words(bits, WINDOW_WORD_BITS),
             dimIncrement=registers.WORD_BYTES,
-            name=f"{slot.name}[%s]",
-            description=describe(slot),
+            name=f"{slot_name(slot)}[%s]",
+            description=describe(Slot(slot)) if slot < len(Slot) else "A number of your commands",
             addressOffset=hex(registers.slot_address(slot)),
             access=_ACCESS[access.get(slot, "RW")],
         )
@@ -71,6 +72,7 @@ def svd(configuration: Configuration) -> str:
 
 
 def fusesoc_core() -> str:
+    """The FuseSoC core file."""
     return f"""\
 CAPI=2:
 # {MARK}

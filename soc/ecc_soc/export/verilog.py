@@ -6,7 +6,7 @@ from amaranth import Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
-from ecc_core import Configuration
+from ecc_core import Command, Configuration
 from fpmm.cells import Family
 from fpmm.verilog import to_verilog
 
@@ -36,7 +36,9 @@ class _PlainPorts(wiring.Component):
 
 
 def module(configuration: Configuration, family: Family) -> str:
-    method = "" if configuration.program else f" and the method {configuration.method}"
+    """The text of the module, which says in a comment what it is."""
+    on_curves = configuration.supports(Command.MULTIPLY)
+    method = f" and the method {configuration.method}" if on_curves else ""
     header = f"""\
 // The coprocessor for up to {configuration.max_bits} bits, with {family.name} cells{method}.
 // A classic Wishbone slave. wb_adr counts 32-bit words. rst is synchronous and active high, and

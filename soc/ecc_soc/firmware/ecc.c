@@ -4,12 +4,6 @@
 /* An access takes at least six cycles, so this outlasts any preset's longest command. */
 #define POLLS_PER_BIT 40000u
 
-/* Any other command may load something else. */
-#define ONE(command) ((uint32_t)1 << ECC_COMMAND_##command)
-#define KEEP_WHAT_IS_LOADED                                                                        \
-    (ONE(MULTIPLY) | ONE(WIPE) | ONE(PUBLIC_KEY) | ONE(BUILD_TABLE) | ONE(SIGN) | ONE(VERIFY) |    \
-     ONE(MODEXP) | ONE(MODEXP_BLINDED) | ONE(RSA_SIGN) | ONE(RSA_SIGN_CRT))
-
 static uint32_t read_memory(void *base, uint32_t offset) {
     return *(volatile uint32_t *)((uintptr_t)base + offset);
 }
@@ -115,8 +109,37 @@ ecc_status ecc_init_bus(ecc_device *device, ecc_read read, ecc_write write, void
     return wait_for_erasure(device);
 }
 
+/* A core without the register refuses the read. That is no event of the caller's. */
+uint32_t ecc_features(ecc_device *device) {
+    if (device->max_bits == 0)
+        return 0;
+    uint32_t events = get(device, ECC_EVENTS), features = get(device, ECC_FEATURES);
+    if (features == 0 && !(events & ECC_EVENTS_REFUSED_MASK))
+        put(device, ECC_EVENTS, ECC_EVENTS_REFUSED_MASK);
+    return features;
+}
+
+uint32_t ecc_curve_bits(ecc_device *device) {
+    return ecc_features(device) != 0 ? get(device, ECC_CURVE_BITS) : device->max_bits;
+}
+
 int ecc_supports(ecc_device *device, uint32_t command) {
-    return device->max_bits != 0 && command < 32 && (get(device, ECC_COMMANDS) >> command & 1);
+    if (device->max_bits == 0 || command > ECC_MAX_COMMAND)
+        return 0;
+    if (command < 32)
+        return get(device, ECC_COMMANDS) >> command & 1;
+    uint32_t list = ECC_COMMANDS_1 + 4 * (command / 32 - 1);
+    return ecc_features(device) != 0 && (get(device, list) >> command % 32 & 1);
+}
+
+/* It has no shift of 64 bits, for which a small CPU would need a library. */
+static int keeps_loaded(uint32_t command) {
+    uint32_t mask = command < 32 ? (uint32_t)ECC_KEEPS_LOADED : (uint32_t)(ECC_KEEPS_LOADED >> 32);
+    return command < 64 && (mask >> command % 32 & 1);
+}
+
+static int fits(uint32_t slot, size_t length, uint32_t bits) {
+    return length <= (bits + 7) / 8 && (slot >= ECC_WINDOW_BASE || bits <= ECC_EXTRA_SLOT_BITS);
 }
 
 void ecc_enable_interrupt(ecc_device *device, int enable) {
@@ -150,12 +173,12 @@ ecc_status ecc_start(ecc_device *device, uint32_t command, uint32_t bits,
     device->running_bits = 0;
     if (!ecc_supports(device, command))
         return ECC_ERROR_UNKNOWN_COMMAND;
-    if (!(KEEP_WHAT_IS_LOADED >> command & 1))
+    if (!keeps_loaded(command))
         forget(device);
     if (bits == 0 || bits > device->max_bits)
         return ECC_ERROR_BAD_SIZE;
     for (size_t index = 0; index < count; index++) {
-        if (operands[index].length > (bits + 7) / 8)
+        if (!fits(operands[index].slot, operands[index].length, bits))
             return ECC_ERROR_BAD_SIZE;
         if (operands[index].length != 0 && operands[index].bytes == NULL)
             return ECC_ERROR_BAD_OPERAND;
@@ -176,7 +199,7 @@ ecc_status ecc_collect(ecc_device *device, const ecc_result *results, size_t cou
     if (device->running_bits == 0)
         return ECC_ERROR_NO_OUTCOME;
     for (size_t index = 0; index < count; index++)
-        if (results[index].length > (device->running_bits + 7) / 8)
+        if (!fits(results[index].slot, results[index].length, device->running_bits))
             return ECC_ERROR_BAD_SIZE;
     ecc_status status = wait_for_outcome(device, device->wait);
     if (status != ECC_ERROR_TIMEOUT)

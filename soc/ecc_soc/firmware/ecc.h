@@ -72,6 +72,12 @@ typedef struct {
 ecc_status ecc_init(ecc_device *device, uintptr_t base);
 ecc_status ecc_init_bus(ecc_device *device, ecc_read read, ecc_write write, void *context);
 
+/* What this core has, as ECC_FEATURES_ bits; 0 if it is from before that register. */
+uint32_t ecc_features(ecc_device *device);
+
+/* The widest curve that it takes. A modulus may have up to device->max_bits. */
+uint32_t ecc_curve_bits(ecc_device *device);
+
 /* Whether this core has an ECC_COMMAND_. */
 int ecc_supports(ecc_device *device, uint32_t command);
 
@@ -81,7 +87,7 @@ void ecc_enable_interrupt(ecc_device *device, int enable);
 /* Of the last command. */
 uint32_t ecc_cycles(ecc_device *device);
 
-/* Erases keys and results. A loaded curve stays. */
+/* Erases keys and results. A loaded curve or modulus stays. */
 ecc_status ecc_wipe(ecc_device *device);
 
 /* Stops any command, erases everything, and unloads the curve or modulus. */

@@ -3,7 +3,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define BYTES 32
-#define LITTLE(slot) (ECC_SLOT_##slot | ECC_LITTLE_ENDIAN)
+#define LITTLE(slot) (ECC_##slot | ECC_LITTLE_ENDIAN)
 
 /* The parameters of RFC 7748 and RFC 8032, big-endian. */
 static const uint8_t a24[] = {0x01, 0xdb, 0x41};
@@ -30,15 +30,18 @@ static const uint8_t base_y[BYTES] = {
 
 static ecc_status run(ecc_device *device, uint32_t command, const ecc_operand *operands,
                       size_t count, uint8_t *output) {
-    const ecc_result result = {LITTLE(RESULT_X), output, BYTES};
+    const ecc_result result = {LITTLE(SLOT_RESULT_X), output, BYTES};
     return ecc_run(device, command, 8 * BYTES, operands, count, &result, 1);
 }
 
 ecc_status ecc_load_25519(ecc_device *device) {
     static const ecc_operand operands[] = {
-        {ECC_SLOT_P, prime, BYTES},     {ECC_SLOT_A, a24, sizeof a24},
-        {ECC_SLOT_B, edwards_d, BYTES}, {ECC_SLOT_N, order, BYTES},
-        {ECC_SLOT_GX, base_x, BYTES},   {ECC_SLOT_GY, base_y, BYTES},
+        {ECC_LOAD_25519_P, prime, BYTES},
+        {ECC_LOAD_25519_A, a24, sizeof a24},
+        {ECC_LOAD_25519_B, edwards_d, BYTES},
+        {ECC_LOAD_25519_N, order, BYTES},
+        {ECC_LOAD_25519_GX, base_x, BYTES},
+        {ECC_LOAD_25519_GY, base_y, BYTES},
     };
     return run(device, ECC_COMMAND_LOAD_25519, operands, COUNT(operands), NULL);
 }
@@ -56,7 +59,10 @@ ecc_status ecc_x25519(ecc_device *device, const uint8_t private_key[32], const u
     key[0] &= 0xf8;
     key[BYTES - 1] = (uint8_t)((key[BYTES - 1] & 0x7f) | 0x40);
     u[BYTES - 1] &= 0x7f;
-    const ecc_operand operands[] = {{LITTLE(X), u, BYTES}, {LITTLE(KEY), key, BYTES}};
+    const ecc_operand operands[] = {
+        {LITTLE(X25519_U), u, BYTES},
+        {LITTLE(X25519_KEY), key, BYTES},
+    };
     ecc_status status = run(device, ECC_COMMAND_X25519, operands, COUNT(operands), secret);
     for (size_t index = 0; index < BYTES; index++)
         held[index] = 0;
@@ -72,8 +78,8 @@ ecc_status ecc_ed25519_point(ecc_device *device, const uint8_t *scalar, size_t s
     if (scalar == NULL || (scalar_bytes != BYTES && scalar_bytes != 2 * BYTES))
         return ECC_ERROR_BAD_OPERAND;
     const ecc_operand operands[] = {
-        {LITTLE(NONCE), scalar, BYTES},
-        {LITTLE(NONCE_HIGH), scalar + BYTES, scalar_bytes - BYTES},
+        {LITTLE(ED25519_POINT_NONCE_LOW), scalar, BYTES},
+        {LITTLE(ED25519_POINT_NONCE_HIGH), scalar + BYTES, scalar_bytes - BYTES},
     };
     return run(device, ECC_COMMAND_ED25519_POINT, operands, COUNT(operands), point);
 }
@@ -83,9 +89,11 @@ ecc_status ecc_ed25519_sign(ecc_device *device, const uint8_t scalar[32], const 
     if (nonce == NULL || challenge == NULL)
         return ECC_ERROR_BAD_OPERAND;
     const ecc_operand operands[] = {
-        {LITTLE(DIGEST), challenge, BYTES}, {LITTLE(X), challenge + BYTES, BYTES},
-        {LITTLE(NONCE), nonce, BYTES},      {LITTLE(NONCE_HIGH), nonce + BYTES, BYTES},
-        {LITTLE(KEY), scalar, BYTES},
+        {LITTLE(ED25519_SIGN_CHALLENGE_LOW), challenge, BYTES},
+        {LITTLE(ED25519_SIGN_CHALLENGE_HIGH), challenge + BYTES, BYTES},
+        {LITTLE(ED25519_SIGN_NONCE_LOW), nonce, BYTES},
+        {LITTLE(ED25519_SIGN_NONCE_HIGH), nonce + BYTES, BYTES},
+        {LITTLE(ED25519_SIGN_KEY), scalar, BYTES},
     };
     return run(device, ECC_COMMAND_ED25519_SIGN, operands, COUNT(operands), s);
 }
@@ -95,9 +103,11 @@ ecc_status ecc_ed25519_verify(ecc_device *device, const uint8_t public_key[32],
     if (challenge == NULL || signature == NULL)
         return ECC_ERROR_BAD_OPERAND;
     const ecc_operand operands[] = {
-        {LITTLE(DIGEST), challenge, BYTES}, {LITTLE(X), challenge + BYTES, BYTES},
-        {LITTLE(R), signature, BYTES},      {LITTLE(S), signature + BYTES, BYTES},
-        {LITTLE(Y), public_key, BYTES},
+        {LITTLE(ED25519_VERIFY_CHALLENGE_LOW), challenge, BYTES},
+        {LITTLE(ED25519_VERIFY_CHALLENGE_HIGH), challenge + BYTES, BYTES},
+        {LITTLE(ED25519_VERIFY_R), signature, BYTES},
+        {LITTLE(ED25519_VERIFY_S), signature + BYTES, BYTES},
+        {LITTLE(ED25519_VERIFY_PUBLIC_KEY), public_key, BYTES},
     };
     return run(device, ECC_COMMAND_ED25519_VERIFY, operands, COUNT(operands), NULL);
 }

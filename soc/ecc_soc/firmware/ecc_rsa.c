@@ -23,7 +23,7 @@ static ecc_operand in(uint32_t slot, ecc_number number) {
 }
 
 ecc_status ecc_load_modulus(ecc_device *device, ecc_number modulus) {
-    const ecc_operand operand = in(ECC_SLOT_N, modulus);
+    const ecc_operand operand = in(ECC_LOAD_MODULUS_N, modulus);
     ecc_status status = run(device, ECC_COMMAND_LOAD_MODULUS, modulus.length, &operand, 1, NULL);
     if (status == ECC_OK)
         device->modulus_bytes = modulus.length;
@@ -31,7 +31,10 @@ ecc_status ecc_load_modulus(ecc_device *device, ecc_number modulus) {
 }
 
 ecc_status ecc_modexp(ecc_device *device, ecc_number base, ecc_number exponent, uint8_t *power) {
-    const ecc_operand operands[] = {in(ECC_SLOT_X, base), in(ECC_SLOT_KEY, exponent)};
+    const ecc_operand operands[] = {
+        in(ECC_MODEXP_BASE, base),
+        in(ECC_MODEXP_EXPONENT, exponent),
+    };
     return run_loaded(device, ECC_COMMAND_MODEXP, operands, COUNT(operands), power);
 }
 
@@ -39,17 +42,22 @@ ecc_status ecc_modexp_blinded(ecc_device *device, ecc_number base, ecc_number ex
                               ecc_number order, ecc_number random, uint8_t *power) {
     const uint8_t bits[] = {(uint8_t)(random.length >> 5), (uint8_t)(random.length << 3)};
     const ecc_operand operands[] = {
-        in(ECC_SLOT_X, base),       in(ECC_SLOT_Y, order),
-        in(ECC_SLOT_NONCE, random), {ECC_SLOT_B, bits + !bits[0], sizeof bits - !bits[0]},
-        in(ECC_SLOT_KEY, exponent),
+        in(ECC_MODEXP_BLINDED_BASE, base),
+        in(ECC_MODEXP_BLINDED_ORDER, order),
+        in(ECC_MODEXP_BLINDED_RANDOM, random),
+        {ECC_MODEXP_BLINDED_BITS, bits + !bits[0], sizeof bits - !bits[0]},
+        in(ECC_MODEXP_BLINDED_EXPONENT, exponent),
     };
     return run_loaded(device, ECC_COMMAND_MODEXP_BLINDED, operands, COUNT(operands), power);
 }
 
 ecc_status ecc_modexp_public(ecc_device *device, ecc_number modulus, ecc_number base,
                              ecc_number exponent, uint8_t *power) {
-    const ecc_operand operands[] = {in(ECC_SLOT_N, modulus), in(ECC_SLOT_X, base),
-                                    in(ECC_SLOT_A, exponent)};
+    const ecc_operand operands[] = {
+        in(ECC_MODEXP_PUBLIC_N, modulus),
+        in(ECC_MODEXP_PUBLIC_BASE, base),
+        in(ECC_MODEXP_PUBLIC_EXPONENT, exponent),
+    };
     return run(device, ECC_COMMAND_MODEXP_PUBLIC, modulus.length, operands, COUNT(operands), power);
 }
 
@@ -57,7 +65,11 @@ ecc_status ecc_rsa_sign(ecc_device *device, ecc_number message, ecc_number e, ec
                         int blind, uint8_t *signature) {
     const uint8_t option = blind != 0;
     const ecc_operand operands[] = {
-        in(ECC_SLOT_X, message), in(ECC_SLOT_A, e), {ECC_SLOT_B, &option, 1}, in(ECC_SLOT_KEY, d)};
+        in(ECC_RSA_SIGN_MESSAGE, message),
+        in(ECC_RSA_SIGN_E, e),
+        {ECC_RSA_SIGN_BLIND, &option, 1},
+        in(ECC_RSA_SIGN_D, d),
+    };
     return run_loaded(device, ECC_COMMAND_RSA_SIGN, operands, COUNT(operands), signature);
 }
 
@@ -65,10 +77,14 @@ ecc_status ecc_rsa_sign_crt(ecc_device *device, ecc_number message, ecc_number e
                             const ecc_rsa_primes *key, int blind, uint8_t *signature) {
     const uint8_t option = blind != 0;
     const ecc_operand operands[] = {
-        in(ECC_SLOT_X, message),     in(ECC_SLOT_A, e),
-        {ECC_SLOT_B, &option, 1},    in(ECC_SLOT_P, key->p),
-        in(ECC_SLOT_Y, key->q),      in(ECC_SLOT_KEY, key->dp),
-        in(ECC_SLOT_NONCE, key->dq), in(ECC_SLOT_NONCE_HIGH, key->q_inverse),
+        in(ECC_RSA_SIGN_CRT_MESSAGE, message),
+        in(ECC_RSA_SIGN_CRT_E, e),
+        {ECC_RSA_SIGN_CRT_BLIND, &option, 1},
+        in(ECC_RSA_SIGN_CRT_P, key->p),
+        in(ECC_RSA_SIGN_CRT_Q, key->q),
+        in(ECC_RSA_SIGN_CRT_DP, key->dp),
+        in(ECC_RSA_SIGN_CRT_DQ, key->dq),
+        in(ECC_RSA_SIGN_CRT_Q_INVERSE, key->q_inverse),
     };
     return run_loaded(device, ECC_COMMAND_RSA_SIGN_CRT, operands, COUNT(operands), signature);
 }

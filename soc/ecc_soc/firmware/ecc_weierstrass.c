@@ -47,9 +47,12 @@ static ecc_status start_with_digest(ecc_device *device, uint32_t command, ecc_op
 ecc_status ecc_load_curve(ecc_device *device, const ecc_curve *curve) {
     size_t bytes = curve->bytes;
     const ecc_operand operands[] = {
-        {ECC_SLOT_P, curve->p, bytes},   {ECC_SLOT_A, curve->a, bytes},
-        {ECC_SLOT_B, curve->b, bytes},   {ECC_SLOT_N, curve->n, bytes},
-        {ECC_SLOT_GX, curve->gx, bytes}, {ECC_SLOT_GY, curve->gy, bytes},
+        {ECC_LOAD_CURVE_P, curve->p, bytes},
+        {ECC_LOAD_CURVE_A, curve->a, bytes},
+        {ECC_LOAD_CURVE_B, curve->b, bytes},
+        {ECC_LOAD_CURVE_N, curve->n, bytes},
+        {ECC_LOAD_CURVE_GX, curve->gx, bytes},
+        {ECC_LOAD_CURVE_GY, curve->gy, bytes},
     };
     int consistent = bytes == (curve->bits + 7u) / 8 && bytes <= MAX_CURVE_BYTES;
     uint32_t bits = consistent ? curve->bits : 0; /* which is refused, and unloads the old curve */
@@ -74,7 +77,7 @@ ecc_status ecc_build_table(ecc_device *device) {
 }
 
 ecc_status ecc_public_key(ecc_device *device, const uint8_t *private_key, uint8_t *x, uint8_t *y) {
-    ecc_operand key = {ECC_SLOT_KEY, private_key, 0};
+    ecc_operand key = {ECC_PUBLIC_KEY_KEY, private_key, 0};
     return then_finish(start(device, ECC_COMMAND_PUBLIC_KEY, &key, 1), device, x, y);
 }
 
@@ -84,7 +87,11 @@ ecc_status ecc_start_multiply(ecc_device *device, const uint8_t *scalar, const u
         x = device->curve->gx;
         y = device->curve->gy;
     }
-    ecc_operand operands[] = {{ECC_SLOT_X, x, 0}, {ECC_SLOT_Y, y, 0}, {ECC_SLOT_KEY, scalar, 0}};
+    ecc_operand operands[] = {
+        {ECC_MULTIPLY_X, x, 0},
+        {ECC_MULTIPLY_Y, y, 0},
+        {ECC_MULTIPLY_KEY, scalar, 0},
+    };
     return start(device, ECC_COMMAND_MULTIPLY, operands, COUNT(operands));
 }
 
@@ -100,16 +107,16 @@ ecc_status ecc_ecdh(ecc_device *device, const uint8_t *private_key, const uint8_
     ecc_status status = ecc_start_multiply(device, private_key, peer_x, peer_y);
     if (status != ECC_OK)
         return status;
-    const ecc_result result = {ECC_SLOT_RESULT_X, secret, device->curve->secret_bytes};
+    const ecc_result result = {ECC_MULTIPLY_RESULT_X, secret, device->curve->secret_bytes};
     return ecc_collect(device, &result, 1);
 }
 
 ecc_status ecc_start_sign(ecc_device *device, const uint8_t *private_key, const uint8_t *nonce,
                           const uint8_t *digest, size_t digest_bytes) {
     ecc_operand operands[] = {
-        {ECC_SLOT_DIGEST, digest, digest_bytes},
-        {ECC_SLOT_KEY, private_key, 0},
-        {ECC_SLOT_NONCE, nonce, 0},
+        {ECC_SIGN_DIGEST, digest, digest_bytes},
+        {ECC_SIGN_KEY, private_key, 0},
+        {ECC_SIGN_NONCE, nonce, 0},
     };
     return start_with_digest(device, ECC_COMMAND_SIGN, operands, COUNT(operands));
 }
@@ -124,11 +131,11 @@ ecc_status ecc_start_verify(ecc_device *device, const uint8_t *x, const uint8_t 
                             const uint8_t *digest, size_t digest_bytes, const uint8_t *r,
                             const uint8_t *s) {
     ecc_operand operands[] = {
-        {ECC_SLOT_DIGEST, digest, digest_bytes},
-        {ECC_SLOT_X, x, 0},
-        {ECC_SLOT_Y, y, 0},
-        {ECC_SLOT_R, r, 0},
-        {ECC_SLOT_S, s, 0},
+        {ECC_VERIFY_DIGEST, digest, digest_bytes},
+        {ECC_VERIFY_X, x, 0},
+        {ECC_VERIFY_Y, y, 0},
+        {ECC_VERIFY_R, r, 0},
+        {ECC_VERIFY_S, s, 0},
     };
     return start_with_digest(device, ECC_COMMAND_VERIFY, operands, COUNT(operands));
 }

@@ -15,8 +15,9 @@ from fpmm.pipeline import Taps, register
 from fpmm.secrecy import Secrecy, declare_ram
 
 from .. import registers
-from ..registers import REGISTERS, SLOT_BYTES, WINDOW_BASE, WORD_BYTES
+from ..registers import REGISTERS, WORD_BYTES
 from .control import Control
+from .discovery import constants
 from .port import LATENCY, WORD_BITS, Pace, Port, PortSignature
 
 
@@ -71,8 +72,7 @@ class RegisterBlock(wiring.Component):
         self._paired = paired
         self._microcode = configuration.microcode
         self.core = Core(configuration, family=family)
-        commands = sum(1 << command for command in self._microcode.commands)
-        self.control = Control(max_bits=configuration.max_bits, commands=commands)
+        self.control = Control(constants=constants(configuration))
         members = block_members(configuration)
         if paired:
             members |= {"activity": Out(len(self._activity())), "fault": In(1)}
@@ -135,15 +135,19 @@ class RegisterBlock(wiring.Component):
         write_register = allow("write_register", write & writable & ~locked & lanes[0].all())
 
         index_bits = core.window_signature.word_index_bits
-        slot_shift = exact_log2(SLOT_BYTES // WORD_BYTES)
+        named, slots = len(Slot), range(self._microcode.slots)
+        shifts = {slot: exact_log2(registers.slot_bytes(slot) // WORD_BYTES) for slot in slots}
 
-        def is_slot(slots: Iterable[Slot]) -> Value:
-            numbers = (registers.slot_address(slot) // SLOT_BYTES for slot in slots)
-            exists = ~address[0][index_bits:slot_shift].any()
-            return address[0][slot_shift:].matches(*numbers) & exists & ~busy
+        def is_slot(slots: Iterable[int]) -> Value:
+            def pattern(slot: int) -> str:
+                word = registers.slot_address(slot) // WORD_BYTES
+                free = min(index_bits, shifts[slot])
+                return f"{word >> free:0{len(address[0]) - free}b}" + "-" * free
 
-        readable_slots = (slot for slot in Slot if slot not in self._microcode.secret_slots)
-        writable_slots = (slot for slot in Slot if slot not in self._microcode.result_slots)
+            return address[0].matches(*map(pattern, slots)) & ~busy
+
+        readable_slots = (slot for slot in slots if slot not in self._microcode.secret_slots)
+        writable_slots = (slot for slot in slots if slot not in self._microcode.result_slots)
         read_slot = allow("read_slot", ~write & is_slot(readable_slots))
         write_slot = allow("write_slot", write & is_slot(writable_slots))
         allowed = read_register[1] | write_register[1] | read_slot[1] | write_slot[1]
@@ -153,8 +157,15 @@ class RegisterBlock(wiring.Component):
             self._family.ram(width=WORD_BITS, depth=core.window_signature.depth, lanes=WORD_BYTES),
             Secrecy.ERASED,
         )
-        slot_bits = slice(slot_shift, exact_log2(WINDOW_BASE // WORD_BYTES))
-        place = Cat(address[1][:index_bits], address[1][slot_bits])
+
+        def place_from(first: int) -> Value:
+            """The RAM's address, if the access is to one of the slots that begin with `first`."""
+            index, slot = address[1][: shifts[first]], address[1][shifts[first] :]
+            return index[:index_bits] | (slot[: exact_log2(named)] | first) << index_bits
+
+        place = place_from(0)
+        if len(slots) > named:
+            place = Mux(address[1][-1], place, place_from(named))
         lent, from_core = core.busy, core.window
         m.d.comb += [
             control.refused.eq(refused[0]),

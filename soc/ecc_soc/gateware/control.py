@@ -1,5 +1,6 @@
 """The control and status registers."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from amaranth import Module, Mux, Signal
@@ -13,7 +14,7 @@ from .. import registers
 from ..registers import REGISTERS, WORD_BYTES, Register
 from .soc_library import csr
 
-ADDRESS_BITS = ceil_log2(len(REGISTERS))
+ADDRESS_BITS = ceil_log2(REGISTERS[-1].address // WORD_BYTES + 1)
 
 
 def _csr_register(register: Register) -> Any:
@@ -77,9 +78,8 @@ class Control(wiring.Component):
     entropy: Signal
     needs_entropy: Signal
 
-    def __init__(self, *, max_bits: int, commands: int) -> None:
-        self._commands = commands
-        self._max_bits = max_bits
+    def __init__(self, *, constants: Mapping[Register, int]) -> None:
+        self._constants = constants
         self.registers = {register: _csr_register(register) for register in REGISTERS}
         builder = csr.Builder(addr_width=ADDRESS_BITS, data_width=8 * WORD_BYTES)
         for register, hardware in self.registers.items():
@@ -128,16 +128,14 @@ class Control(wiring.Component):
             self.entropy.eq(fields[registers.ENTROPY].value.w_data),
             fields[registers.STATUS].needs_entropy.r_data.eq(self.needs_entropy),
             self.size.eq(fields[registers.SIZE].value.data),
-            fields[registers.ID].value.r_data.eq(registers.IDENTITY),
-            fields[registers.VERSION].value.r_data.eq(registers.MAP_VERSION),
-            fields[registers.MAX_BITS].value.r_data.eq(self._max_bits),
-            fields[registers.COMMANDS].value.r_data.eq(self._commands),
             fields[registers.STATUS].busy.r_data.eq(self.busy),
             fields[registers.STATUS].outcome.r_data.eq(outcome),
             fields[registers.CYCLES].value.r_data.eq(cycles),
             events.done.set.eq(self.done & commanded),
             events.refused.set.eq(self.refused),
         ]
+        for register, word in self._constants.items():
+            m.d.comb += [fields[register][f.name].r_data.eq(f.of(word)) for f in register.fields]
         m.d.sync += self.irq.eq(
             (events.done.data & enable.done.data) | (events.refused.data & enable.refused.data)
         )

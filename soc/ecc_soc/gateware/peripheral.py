@@ -6,8 +6,9 @@ from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In
 
-from ecc_core.abi import Slot
-from ecc_core.configuration import Configuration, resolve
+from ecc_core.abi import slot_name
+from ecc_core.configuration import Configuration
+from ecc_core.presets import resolve
 from fpmm.cells import PORTABLE, Family
 
 from .. import registers
@@ -64,7 +65,7 @@ class Peripheral(wiring.Component):
         configuration = resolve(core)
         kind = Lockstep if configuration.hardened else RegisterBlock
         self._block = block = kind(configuration, family=family)
-        self._slots = {slot: _SlotResource() for slot in Slot}
+        self._slots = {slot: _SlotResource() for slot in range(configuration.microcode.slots)}
         members = {"bus": In(wishbone.SIGNATURE), **block_members(configuration)}
         del members["port"]
         super().__init__(members)
@@ -76,8 +77,10 @@ class Peripheral(wiring.Component):
             memory_map.add_resource(hardware, name=name, addr=entry.address, size=WORD_BYTES)
         size = WORD_BYTES << mapped.core.window_signature.word_index_bits
         for slot, resource in self._slots.items():
-            name, address = ("window", slot.name.lower()), registers.slot_address(slot)
-            memory_map.add_resource(resource, name=name, addr=address, size=size)
+            name, address = ("window", slot_name(slot).lower()), registers.slot_address(slot)
+            memory_map.add_resource(
+                resource, name=name, addr=address, size=min(size, registers.slot_bytes(slot))
+            )
         self.bus.memory_map = memory_map
 
     def elaborate(self, platform: object) -> Module:

@@ -4,9 +4,11 @@ import struct
 from dataclasses import dataclass
 from typing import Self
 
-from ecc_core.abi import MIN_BITS, Command
-from ecc_core.configuration import Configuration, resolve
+from ecc_core.abi import MIN_BITS
+from ecc_core.commands import Command
+from ecc_core.configuration import Configuration
 from ecc_core.curves import Curve
+from ecc_core.presets import resolve
 
 from . import layout
 from .toolchain import boot_code

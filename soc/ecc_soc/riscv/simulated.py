@@ -15,7 +15,8 @@ from amaranth.lib.wiring import In, Out
 
 import ecc_core
 import fpmm
-from ecc_core.configuration import PRESETS, Configuration, resolve
+from ecc_core.configuration import Configuration
+from ecc_core.presets import PRESETS, resolve
 from fpmm.flow.tools import ToolError, yosys
 from fpmm.rtl import to_rtlil
 from fpmm.sim.build import alias, build, find_compiler, is_built, library_path

@@ -10,18 +10,18 @@ For k below n, and n above 2^(w+2), only the last addition can be exceptional, a
 being a doubling. `Accumulator.finish` handles that.
 """
 
-from ..abi import Outcome
-from ..compiler import Element, Program, Variable
-from ..isa import Index, Step, Target
+from ...abi import Outcome
+from ...compiler import Element, Program, Variable
+from ...compiler.field import Field
+from ...isa import Index, Step, Target
+from ..points import Pair, PairVariable
 from .accumulator import Accumulator
 from .curve import Curve
-from .field import Field
-from .points import PairVariable
-from .weierstrass import Pair, add_co_z, double_co_z, rescale
+from .formulas import add_co_z, double_co_z, rescale
 
 
 class Window:
-    """The default `Method`. With `inline`, its loop has a copy of `step`, and makes no call.
+    """The `Method` of a fixed window. With `inline`, its loop has a copy of `step`, and no call.
 
     Attributes
     ----------

@@ -1,12 +1,10 @@
 """The parameters that X25519 and Ed25519 share, and X25519 itself."""
 
-from ..abi import Outcome, Slot
-from ..compiler import Condition, Element, Program
-from ..isa import Step, Target
-from .curve import Curve
-from .field import Field
-from .points import PairVariable
-from .weierstrass import Pair
+from ...abi import Outcome, Slot
+from ...compiler import Condition, Element, Program
+from ...compiler.field import Field
+from ...isa import Step, Target
+from ..points import Pair, PairVariable
 
 BITS_25519 = 256
 
@@ -26,7 +24,7 @@ def differential_double(point: Pair, a24: Element) -> Pair:
 
 
 class Curve25519:
-    """Only one curve is loaded at a time, so it borrows the Weierstrass curve's registers.
+    """The loaded parameters of Curve25519, and the bodies of LOAD_25519 and X25519.
 
     Attributes
     ----------
@@ -36,17 +34,19 @@ class Curve25519:
         A square root of −1.
     """
 
-    def __init__(self, program: Program, field: Field, curve: Curve) -> None:
+    def __init__(self, program: Program, field: Field) -> None:
         self._program = program
         self.field = field
         self._loaded = program.flag()
-        self._a24, self.d, self.order, self.base = curve.a, curve.b, curve.n, curve.generator
+        self._a24, self.d = (program.variable(name, kept=True) for name in ("(A − 2)/4", "d"))
+        self.order = program.variable("order", bound=1, kept=True)
+        self.base = PairVariable(program, "base point", kept=True)
         self.top = program.variable("2²⁵⁵", bound=1, kept=True)
         self.root = program.variable("√−1", kept=True)
         self.order_r_squared = program.variable("R² modulo the order", kept=True)
 
     def load(self) -> None:
-        """It requires p = 2²⁵⁵ − 19, and a base point on −x² + y² = 1 + d·x²y²."""
+        """Takes the parameters. It requires p = 2²⁵⁵ − 19, and a base on −x² + y² = 1 + d·x²y²."""
         program, field, bad = self._program, self.field, Outcome.BAD_CURVE
         program.require(program.take_size(), Outcome.BAD_SIZE)
         self.order.value = field.p.value = field.load_odd(Slot.N, bad)
@@ -78,11 +78,12 @@ class Curve25519:
         return y * y - x * x - self.field.one.value - self.d.value * ((x * x) * (y * y))
 
     def begin(self) -> None:
+        """Starts a command on the loaded curve."""
         self._program.require(self._loaded, Outcome.NO_CURVE)
         self._program.use_modulus(self.field.p)
 
     def seek_top_bit(self) -> None:
-        """To bit 255."""
+        """Moves the cursor to bit 255."""
         self._program.seek(Target.TOP)
         self._program.step(Step.DOWN, -BITS_25519 % self._program.machine.window_bits)
 

@@ -9,17 +9,17 @@ only the last addition can be exceptional, by being a doubling. Where n is small
 no table.
 """
 
-from ..compiler import Program, Variable
-from ..isa import Index, Step, Target
+from ...compiler import Program, Variable
+from ...compiler.field import Field
+from ...isa import Index, Step, Target
+from ..points import Pair, PairVariable
 from .curve import Curve
-from .field import Field
-from .points import PairVariable
-from .weierstrass import Pair, double, rescale
+from .formulas import double, rescale
 from .window import Window
 
 
 class Comb:
-    """`built` says whether `xs` and `ys` hold the table. If not, others may use them."""
+    """The fixed-base table, in `xs` and `ys`. While it is not `built`, others may use those."""
 
     def __init__(self, program: Program, field: Field, curve: Curve, window: Window) -> None:
         self._program = program
@@ -34,7 +34,7 @@ class Comb:
             self._double_a_limb()
 
     def build(self) -> None:
-        """The generator must be known to have order n."""
+        """Fills the table, for a generator that is known to have order n."""
         program, curve = self._program, self._curve
         program.set(self.built, False)
         self._marker.value = program.trusted(program.integer(2))
@@ -49,7 +49,10 @@ class Comb:
             program.set(self.built)
 
     def times_key(self) -> None:
-        """Each limb is first shifted to the top one's place, so that one cursor reads them all."""
+        """Sets the curve's product to key·G.
+
+        Each limb is first shifted to the top one's place, so that one cursor reads them all.
+        """
         program, total = self._program, self._sum
         limbs = [program.variable("limb", bound=1) for _ in range(self._teeth)]
         scalar = total.odd_key()

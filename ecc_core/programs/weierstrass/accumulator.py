@@ -1,15 +1,15 @@
 """The running sum that the window and the comb share."""
 
-from ..compiler import Element, Program, Table
-from ..isa import Index
+from ...compiler import Element, Program, Table
+from ...compiler.field import Field
+from ...isa import Index
+from ..points import Pair, PairVariable
 from .curve import Curve
-from .field import Field
-from .points import PairVariable
-from .weierstrass import Jacobian, Pair, add, double
+from .formulas import Jacobian, add, double
 
 
 class Accumulator:
-    """A point of the curve that is isomorphic to the loaded one by `scale`, and has `a`.
+    """The running sum: a point of a curve with the coefficient `a`, isomorphic by `scale`.
 
     Attributes
     ----------

@@ -2,18 +2,18 @@
 
 from typing import Protocol
 
-from ..abi import Outcome, Slot
-from ..compiler import Condition, Element, Program
-from .field import Field
-from .points import PairVariable
-from .weierstrass import Pair, discriminant, residual
+from ...abi import Outcome, Slot
+from ...compiler import Condition, Element, Program
+from ...compiler.field import Field
+from ..points import Pair, PairVariable
+from .formulas import discriminant, residual
 
 
 class Method(Protocol):
     """A way to multiply `Curve.point`. Each of these may be used once, inside a routine."""
 
     def prepare(self) -> None:
-        """It may refuse a point of small order."""
+        """Makes what the other two need. It may refuse a point of small order."""
         ...
 
     def times_order(self) -> tuple[Element, Element]:
@@ -26,7 +26,9 @@ class Method(Protocol):
 
 
 class Curve:
-    """Attributes
+    """The loaded curve's variables, and the checks that its commands share.
+
+    Attributes
     ----------
     key, point : Variable
         The scalar, and the affine point in Montgomery form.
@@ -54,6 +56,7 @@ class Curve:
             self._normalise()
 
     def load(self) -> None:
+        """Takes the size and the parameters, and checks them."""
         program, field = self._program, self._field
         program.require(program.take_size(), Outcome.BAD_SIZE)
         field.p.value = field.load_odd(Slot.P, Outcome.BAD_CURVE)
@@ -79,11 +82,11 @@ class Curve:
         return value
 
     def may_have_cofactor(self) -> Condition:
-        """By Hasse's bound, only 3n < 2p leaves room for one. The host has no say in it."""
+        """Whether 3n < 2p, which by Hasse's bound a cofactor needs. The host has no say in it."""
         return self._program.compare(3 * self.n.value, 2 * self._field.p.value).less
 
     def check_subgroup(self, method: Method) -> None:
-        """n·P must be the point at infinity."""
+        """Requires n·P to be the point at infinity, if the curve may have a cofactor."""
         program, field = self._program, self._field
         with program.when(self.may_have_cofactor()):
             x, z = method.times_order()
@@ -92,7 +95,7 @@ class Curve:
             program.require(~field.all_zero(x), Outcome.NOT_IN_SUBGROUP)
 
     def set_product(self, x: Element, twice_y: Element, z: Element, *, witness: Element) -> None:
-        """The witness is 0 if any step towards the point was degenerate."""
+        """Sets the product, unless the witness is 0, as it is after any degenerate step."""
         self._program.require(~self._field.all_zero(witness), Outcome.FAULT)
         self.x.value, self.twice_y.value, self.z.value = x, twice_y, z
 

@@ -1,21 +1,20 @@
-"""Any odd modulus N, in registers with only two bits to spare.
+"""Arithmetic modulo any odd N, in registers that may have only two bits to spare.
 
 A product of two numbers below R/2 is below R/4 + N, which is below R/2 again. Numbers in
 Montgomery form are therefore left anywhere in that range, even where N is far below the size.
 A product of one of them and an integer below 2N is below 2N.
 """
 
-from amaranth.utils import exact_log2
+from ...abi import Outcome, Slot
+from ...compiler import Condition, Element, Program
+from ...isa import Step, Target, Test
 
-from ..abi import Outcome, Slot
-from ..compiler import Condition, Element, Program
-from ..isa import Step, Target, Test
-
+_MOST_SQUARINGS = 2  # at RSA's sizes, a third costs more than the doublings that it saves
 _NEGATIVE = Condition(Test.NEGATIVE, "flags")
 
 
 class Modulus:
-    """With s words of w bits, R is 2^(s·w).
+    """The loaded modulus and its constants. With s words of w bits, R is 2^(s·w).
 
     Attributes
     ----------
@@ -23,8 +22,6 @@ class Modulus:
         Both are kept, once `load` has run.
     seed : Variable
         2^s in Montgomery form, once `take` has run. Its w-th power is R in Montgomery form: R².
-    squarings : int
-        Those that raise `seed` to the power w − 1.
     """
 
     def __init__(self, program: Program) -> None:
@@ -33,16 +30,17 @@ class Modulus:
         self.n = program.variable("N", bound=1, kept=True)
         self.r_squared = program.variable("R² mod N", kept=True)
         self.seed = program.variable("seed", bound=0, public=True)
-        self.squarings = exact_log2(program.machine.word_bits - 1)
         self._multiple = program.variable("multiple of N", bound=0, public=True)
 
     def load(self) -> None:
-        """Its time depends on nothing but the size and N's width."""
+        """Takes N and derives R², in a time that only the size and N's width set."""
         self.take(branching=False)
         power = self.seed.value
-        for _ in range(self.squarings):
+        for bit in f"{self._program.machine.word_bits:b}"[1:]:
             power = power * power
-        self.r_squared.value = power * self.seed.value
+            if bit == "1":
+                power = power * self.seed.value
+        self.r_squared.value = power
         self._program.set(self._loaded)
 
     def begin(self) -> None:
@@ -62,7 +60,7 @@ class Modulus:
         return value
 
     def enter(self, integer: Element) -> Element:
-        """Into Montgomery form. Costs 1 product."""
+        """An integer in Montgomery form. Costs 1 product."""
         return integer * self.r_squared.value
 
     def reduce(self, integer: Element) -> Element:
@@ -73,7 +71,7 @@ class Modulus:
 
         They are modulo the multiple M of N that is from R/4 to R/2. They start from R − 3M, which
         is 1 in Montgomery form, and is within M of zero. With s = q·t + r for tables of t entries,
-        2^s is q doublings, the power t, and r more doublings.
+        2^s is q·t/4 doublings, two squarings, and r more doublings.
         """
         program, seed, entries = self._program, self.seed, self._program.machine.table_entries
         program.require(program.take_size(), Outcome.BAD_SIZE)
@@ -82,12 +80,14 @@ class Modulus:
         self._find_multiple()
         self._sign(-3 * self._multiple.value)
 
+        squarings = min(_MOST_SQUARINGS, entries.bit_length() - 1)
         program.seek(Target.WORDS)
         with program.when(~program.at_start), program.repeat(until=program.at_start):
             program.step(Step.DOWN)
-            self._double(branching)
+            for _ in range(entries >> squarings):
+                self._double(branching)
         power = self._non_negative()
-        for _ in range(exact_log2(entries)):
+        for _ in range(squarings):
             power = power * power
         self._sign(program.trusted(power, bound=0))
         with program.when(~program.entry_zero), program.repeat(until=program.entry_zero):

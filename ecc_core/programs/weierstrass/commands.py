@@ -1,17 +1,30 @@
-"""The elliptic-curve commands, put together."""
+"""The Weierstrass command set, put together from its routines."""
 
-from ..abi import Command, Outcome, Slot
-from ..compiler import Program
+from functools import cache, partial
+
+from ...abi import Outcome, Slot
+from ...commands import Command
+from ...compiler import Program
+from ...compiler.field import Field
+from ...sets import BuiltInSet
 from .curve import Curve
-from .curve25519 import BITS_25519, Curve25519
 from .ecdsa import Ecdsa
-from .ed25519 import Ed25519
-from .field import Field
 from .multiples import Features, Multiples
 
+_ALWAYS = (Command.LOAD_CURVE, Command.MULTIPLY, Command.PUBLIC_KEY, Command.SIGN, Command.VERIFY)
 
-def define(program: Program, features: Features) -> None:
-    field = Field(program)
+
+@cache
+def command_set(features: Features) -> BuiltInSet:
+    """The set of a core with those features."""
+    commands = (*_ALWAYS, Command.BUILD_TABLE) if features.has_comb else _ALWAYS
+    definitions = tuple(command.definition for command in commands)
+    define = partial(_define, features=features)
+    return BuiltInSet(name="weierstrass", define=define, commands=definitions, wide=False)
+
+
+def _define(program: Program, features: Features) -> None:
+    field = program.shared(Field)
     curve = Curve(program, field)
     multiples = Multiples(program, field, curve, features)
     fast = features.fast_ecdsa and multiples.window is not None
@@ -45,18 +58,3 @@ def define(program: Program, features: Features) -> None:
             curve.point.value = curve.generator.value
             program.call(multiples.check_point)
             multiples.comb.build()
-    if features.curve25519 and program.machine.max_bits >= BITS_25519:
-        _define_25519(program, Curve25519(program, field, curve))
-
-
-def _define_25519(program: Program, curve: Curve25519) -> None:
-    edwards = Ed25519(program, curve)
-    for command, body in {
-        Command.LOAD_25519: curve.load,
-        Command.X25519: curve.x25519,
-        Command.ED25519_POINT: edwards.point,
-        Command.ED25519_SIGN: edwards.sign,
-        Command.ED25519_VERIFY: edwards.verify,
-    }.items():
-        with program.command(command):
-            body()

@@ -1,8 +1,8 @@
 """Two ways to raise a number to a power: for a secret exponent, and for a public one."""
 
-from ..abi import Outcome, Slot
-from ..compiler import Condition, Element, Program, Variable
-from ..isa import Step, Target, Test
+from ...abi import Outcome, Slot
+from ...compiler import Condition, Element, Program, Variable
+from ...isa import Step, Target, Test
 from .modulus import Modulus
 
 
@@ -23,7 +23,7 @@ class Ladder:
             self._steps()
 
     def start(self, base: Element, one: Element) -> None:
-        """Both are products that nothing else uses, in Montgomery form."""
+        """Begins a power. Both are products that nothing else uses, in Montgomery form."""
         self._product.value, self._square.value = base, one
         self._last_bit.value = self._program.integer(0)
 
@@ -58,7 +58,7 @@ class Ladder:
 
 
 class BlindedExponent:
-    """KEY + r·Y for the low B bits r of NONCE, which overflows one register into a second."""
+    """The exponent KEY + r·Y, for the low B bits r of NONCE, which takes two registers."""
 
     def __init__(self, program: Program, modulus: Modulus) -> None:
         self._program = program

@@ -1,12 +1,14 @@
-"""The commands of modular exponentiation, and RSA's signatures."""
+"""The RSA command set: modular powers, and signatures that the core checks."""
 
-from ..abi import Command, Outcome, Slot
-from ..compiler import Element, Program
+from ...abi import Outcome, Slot
+from ...commands import Command
+from ...compiler import Element, Program
+from ...sets import BuiltInSet
 from .modulus import Modulus
 from .powers import BlindedExponent, Ladder, PublicPower
 
 
-def define_rsa(program: Program) -> None:
+def _define(program: Program) -> None:
     modulus, ladder, public = Modulus(program), Ladder(program), PublicPower(program)
     blinded = BlindedExponent(program, modulus)
     signer = _Signer(program, modulus, ladder, public)
@@ -33,22 +35,36 @@ def define_rsa(program: Program) -> None:
         signer.by_halves()
 
 
-def _public_power(program: Program, modulus: Modulus, public: PublicPower) -> None:
-    """A verifier meets most keys once, so this derives its own constant, and never forms R².
+_MODEXP = (Command.LOAD_MODULUS, Command.MODEXP, Command.MODEXP_BLINDED, Command.MODEXP_PUBLIC)
+RSA = BuiltInSet(
+    name="rsa",
+    define=_define,
+    commands=tuple(c.definition for c in (*_MODEXP, Command.RSA_SIGN, Command.RSA_SIGN_CRT)),
+)
 
-    X·R is (X·seed)·seed^(w − 1), whose first product runs beside the squarings, as the loads do.
+
+def _public_power(program: Program, modulus: Modulus, public: PublicPower) -> None:
+    """The body of MODEXP_PUBLIC. A verifier meets most keys once, so it never forms R².
+
+    X·R is X·seed^w, which takes a square of the seed for each bit of w. The products that gather
+    those, and the load, run beside the squarings.
     """
     modulus.take(branching=True)
-    base, scaled, squares = program.variable("base", bound=1), public.products[0], public.squares
-    for count in range(modulus.squarings):
-        side = (modulus.squarings - count) % 2
+    squares, word_bits = public.squares, program.machine.word_bits
+    scaled = base = program.variable("base", bound=1)
+    squarings, waiting = word_bits.bit_length() - 1, []
+    for count in range(squarings):
+        side = (squarings - count) % 2
         old = squares[1 - side] if count else modulus.seed
         squares[side].value = old.value * old.value
         program.barrier()
+        waiting += [old] * (word_bits >> count & 1)
         if count == 0:
             base.value = modulus.operand(Slot.X)
-        if count == 1:
-            scaled.value = base.value * modulus.seed.value
+        while count and waiting:
+            public.products[1 - side].value = scaled.value * waiting.pop().value
+            scaled = public.products[1 - side]
+            program.barrier()
         program.barrier()
     squares[0].value = scaled.value * squares[1].value
     program.barrier()
@@ -59,7 +75,7 @@ def _public_power(program: Program, modulus: Modulus, public: PublicPower) -> No
 
 
 class _Signer:
-    """m^d, released only if its e-th power is m.
+    """The bodies of the signing commands: m^d, released only if its e-th power is m.
 
     Blinding needs no inverse: m^d = (m·r^e)^(d − 1) · m·r^(e − 1), for a random r.
     """
@@ -103,7 +119,10 @@ class _Signer:
         with program.halved(residue):
             residue.value = program.trusted(-program.integer(1))
         program.use_modulus(modulus.n)
-        self._half_one.value = modulus.enter(residue.value + program.integer(1))
+        # At the least sizes H is R, which no register holds, so H − 1 and 1 enter apart.
+        parts = (modulus.enter(part) for part in (residue.value, program.integer(1)))
+        below, one = (program.trusted(part, bound=0) for part in parts)
+        self._half_one.value = program.trusted(below + one)
         self._base.value = modulus.enter(self._base.value)
         program.barrier()
         self._base.value *= self._half_one.value

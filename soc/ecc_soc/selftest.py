@@ -1,17 +1,23 @@
-"""Checks of a core against `cryptography`, for the commands that it has."""
+"""The self-test: checks of a core against `cryptography`, for the commands that it has."""
 
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils, x25519
 
-from ecc_core.abi import Command, Outcome, Slot
+from ecc_core import Command, Outcome
+from ecc_core.commands import Command
 from ecc_core.curves import P256, P384, P521, Curve, Point
-from ecc_core.programs.kummer import commands as kummer_commands
-from ecc_soc import GAUDRY_SCHOST, Accelerator, RefusedError, RsaKey
+
+from .driver.accelerator import Accelerator
+from .driver.bus import DeviceError
+from .driver.kummer import GAUDRY_SCHOST
+from .driver.rsa import RsaKey
+from .driver.session import RefusedError
 
 _RSA_BITS = 1024  # quick on a simulated board
 _CURVES = ((P256, ec.SECP256R1()), (P384, ec.SECP384R1()), (P521, ec.SECP521R1()))
@@ -21,21 +27,45 @@ _ECDSA = ec.ECDSA(hashes.SHA256())
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckResult:
+    """How one check went: its `error`, or else the `cycles` of its last command."""
+
     name: str
-    command: int
+    error: str | None
+    cycles: int | None
+
+
+@dataclass(frozen=True)
+class _Check:
+    name: str
+    command: Command | None
+    """It is run only on a core that has this."""
     passes: Callable[[], bool]
 
 
-def checks(device: Accelerator) -> list[Check]:
-    every = [
-        check
-        for curve, reference in _CURVES
-        if curve.bits <= device.max_bits
-        for check in _weierstrass(device, curve, reference)
-    ]
-    every += [*_curve25519(device), *_rsa(device), *_kummer(device)]
-    return [check for check in every if device.supports(check.command)]
+def self_test(accelerator: Accelerator) -> list[CheckResult]:
+    """Runs every built-in command that a core has, and checks the answers."""
+    results = []
+    for check in _checks(accelerator):
+        if check.command is not None and not accelerator.supports(check.command):
+            continue
+        try:
+            error = None if check.passes() else "the answer is wrong"
+        except (RefusedError, DeviceError) as failure:
+            error = str(failure)
+            accelerator.abort()  # if even this fails, the other checks are not worth waiting for
+        results.append(CheckResult(check.name, error, None if error else accelerator.cycles))
+    return results
+
+
+def _checks(device: Accelerator) -> Iterator[_Check]:
+    """RSA comes between the curves, so that a core with both changes over each way."""
+    first, *larger = (
+        list(_weierstrass(device, *pair)) if pair[0].bits <= device.curve_bits else []
+        for pair in _CURVES
+    )
+    for group in (first, _rsa(device), *larger, _curve25519(device), _kummer(device)):
+        yield from group
 
 
 def _secret(name: str, length: int) -> bytes:
@@ -47,7 +77,9 @@ def _point(key: ec.EllipticCurvePrivateKey) -> Point:
     return Point(numbers.x, numbers.y)
 
 
-def _weierstrass(device: Accelerator, curve: Curve, reference: ec.EllipticCurve) -> Iterator[Check]:
+def _weierstrass(
+    device: Accelerator, curve: Curve, reference: ec.EllipticCurve
+) -> Iterator[_Check]:
     scalar, other = (int.from_bytes(_secret(name, 80)) % curve.n for name in ("own", "peer"))
     own, peer = (ec.derive_private_key(number, reference) for number in (scalar, other))
 
@@ -58,9 +90,8 @@ def _weierstrass(device: Accelerator, curve: Curve, reference: ec.EllipticCurve)
 
     def refuses_point() -> bool:
         device.load_curve(curve)
-        numbers = {Slot.X: curve.gx, Slot.Y: curve.gy ^ 1, Slot.KEY: scalar}
         try:  # `multiply` would not pass this point on to the core
-            device.execute(Command.MULTIPLY, curve.bits, numbers)
+            device.run(Command.MULTIPLY, curve.bits, x=curve.gx, y=curve.gy ^ 1, key=scalar)
         except RefusedError as error:
             return error.outcome is Outcome.BAD_POINT
         return False
@@ -85,16 +116,16 @@ def _weierstrass(device: Accelerator, curve: Curve, reference: ec.EllipticCurve)
         device.build_table(curve)
         return derives() and signs()
 
-    yield Check(f"{curve.name} ECDH", Command.MULTIPLY, agrees)
+    yield _Check(f"{curve.name} ECDH", Command.MULTIPLY, agrees)
     if curve is P256:  # the larger curves run the same microcode, and only test its widths
-        yield Check("P-256 refusal of a bad point", Command.MULTIPLY, refuses_point)
-        yield Check("P-256 public key", Command.PUBLIC_KEY, derives)
-        yield Check("P-256 ECDSA signing", Command.SIGN, signs)
-        yield Check("P-256 ECDSA verification", Command.VERIFY, verifies)
-        yield Check("P-256 ECDSA signing by the table", Command.BUILD_TABLE, signs_by_table)
+        yield _Check("P-256 refusal of a bad point", Command.MULTIPLY, refuses_point)
+        yield _Check("P-256 public key", Command.PUBLIC_KEY, derives)
+        yield _Check("P-256 ECDSA signing", Command.SIGN, signs)
+        yield _Check("P-256 ECDSA verification", Command.VERIFY, verifies)
+        yield _Check("P-256 ECDSA signing by the table", Command.BUILD_TABLE, signs_by_table)
 
 
-def _curve25519(device: Accelerator) -> Iterator[Check]:
+def _curve25519(device: Accelerator) -> Iterator[_Check]:
     secret = _secret("own", 32)
     peer = x25519.X25519PrivateKey.from_private_bytes(_secret("peer", 32)).public_key()
     signer = ed25519.Ed25519PrivateKey.from_private_bytes(secret)
@@ -111,13 +142,13 @@ def _curve25519(device: Accelerator) -> Iterator[Check]:
         verdicts = [device.ed25519_verify(public, text, signature) for text in (b"", _MESSAGE)]
         return verdicts == [False, True]
 
-    yield Check("X25519", Command.X25519, agrees)
-    yield Check("Ed25519 signing", Command.ED25519_SIGN, signs)
-    yield Check("Ed25519 verification", Command.ED25519_VERIFY, verifies)
+    yield _Check("X25519", Command.X25519, agrees)
+    yield _Check("Ed25519 signing", Command.ED25519_SIGN, signs)
+    yield _Check("Ed25519 verification", Command.ED25519_VERIFY, verifies)
 
 
-def _rsa(device: Accelerator) -> Iterator[Check]:
-    if device.max_bits < _RSA_BITS:
+def _rsa(device: Accelerator) -> Iterator[_Check]:
+    if device.max_bits < _RSA_BITS or not device.supports(Command.LOAD_MODULUS):
         return
     own = rsa.generate_private_key(65537, _RSA_BITS)
     parts, public = own.private_numbers(), own.public_key().public_numbers()
@@ -128,22 +159,31 @@ def _rsa(device: Accelerator) -> Iterator[Check]:
         base = int.from_bytes(_DIGEST)
         return device.modexp(base, parts.d, key.n) == pow(base, parts.d, key.n)
 
-    def signs() -> bool:
+    def powers_blinded() -> bool:
+        modulus, base = parts.p, int.from_bytes(_DIGEST)
+        power = device.modexp(base, parts.dmp1, modulus, order=modulus - 1)
+        return power == pow(base, parts.dmp1, modulus)
+
+    def signs(key: RsaKey = key) -> bool:
         return device.rsa_sign(key, _DIGEST) == signature
 
     def verifies() -> bool:
         verdicts = [device.rsa_verify(key, digest, signature) for digest in (bytes(32), _DIGEST)]
         return verdicts == [False, True]
 
-    yield Check(f"A modular power of {_RSA_BITS} bits", Command.MODEXP, powers)
-    yield Check(f"RSA-{_RSA_BITS} signing", Command.RSA_SIGN_CRT, signs)
-    yield Check(f"RSA-{_RSA_BITS} verification", Command.MODEXP_PUBLIC, verifies)
+    yield _Check(f"A modular power of {_RSA_BITS} bits", Command.MODEXP, powers)
+    yield _Check(f"RSA-{_RSA_BITS} signing", Command.RSA_SIGN_CRT, signs)
+    whole = partial(signs, RsaKey(key.n, key.e, key.d))
+    yield _Check(f"RSA-{_RSA_BITS} signing without the CRT", Command.RSA_SIGN, whole)
+    yield _Check("A modular power with a blinded exponent", Command.MODEXP_BLINDED, powers_blinded)
+    yield _Check(f"RSA-{_RSA_BITS} verification", Command.MODEXP_PUBLIC, verifies)
 
 
-def _kummer(device: Accelerator) -> Iterator[Check]:
+def _kummer(device: Accelerator) -> Iterator[_Check]:
     def wraps_round() -> bool:
         """`cryptography` has no such surface, but the generator's order is known."""
         order, generator = GAUDRY_SCHOST.order, GAUDRY_SCHOST.generator
         return device.kummer_multiply(2) != generator == device.kummer_multiply(order + 1)
 
-    yield Check("The Kummer ladder", kummer_commands.MULTIPLY, wraps_round)
+    if "kummer" in device.features:  # its code is not the same on every core
+        yield _Check("The Kummer ladder", None, wraps_round)

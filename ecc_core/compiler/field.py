@@ -1,8 +1,10 @@
 """Arithmetic modulo p: Montgomery form, zero tests and powers."""
 
-from ..abi import Outcome, Slot
-from ..compiler import Condition, Element, Program, Variable
+from ..abi import Outcome
 from ..isa import Step, Target
+from .graph import Form
+from .program import Program
+from .values import Condition, Element, Variable
 
 
 class Field:
@@ -21,15 +23,18 @@ class Field:
         self.p = program.variable("p", bound=1, kept=True)
         self.one = program.variable("R mod p", kept=True)
         self.r_squared = program.variable("R² mod p", kept=True)
+        self.one.home.form, self.r_squared.home.form = (Form(n, self.one.home) for n in (1, 2))
         self._base = program.variable("base", bound=16)
         self._exponent = program.variable("exponent", bound=1, public=True)
         self._power = program.variable("power", multiplier=1)
         with program.routine("constants") as self._prepare:
             self._derive_constants()
+            program.block.spoils_cursor = True
         with program.routine("power") as self._raise:
             self._square_and_multiply()
+            program.block.spoils_cursor = True
 
-    def load_odd(self, slot: Slot, otherwise: Outcome) -> Element:
+    def load_odd(self, slot: int, otherwise: Outcome) -> Element:
         """A public number that can be a modulus."""
         value, fits = self._program.load(slot, public=True)
         self._program.require(fits, otherwise)
@@ -40,7 +45,7 @@ class Field:
         """Makes the odd number in `p` the modulus, and derives its constants. It is a call."""
         self._program.call(self._prepare)
 
-    def load(self, slot: Slot, otherwise: Outcome) -> Element:
+    def load(self, slot: int, otherwise: Outcome) -> Element:
         """A public number below p, in Montgomery form."""
         value, fits = self._program.load(slot, public=True)
         self._program.require(fits, otherwise)
@@ -48,11 +53,11 @@ class Field:
         return self.enter(value)
 
     def enter(self, integer: Element) -> Element:
-        """Into Montgomery form. Costs 1 product."""
+        """An integer in Montgomery form. Costs 1 product."""
         return integer * self.r_squared.value
 
     def leave(self, value: Element) -> Element:
-        """Out of Montgomery form, to an integer below p. Costs 1 product."""
+        """A value out of Montgomery form, as an integer below p. Costs 1 product."""
         return self._program.reduce(value * self._program.integer(1), self.p.value)
 
     def all_zero(self, *values: Element) -> Condition:
@@ -61,13 +66,13 @@ class Field:
         return self._program.compare(sum(map(self.leave, values), zero), zero).equal
 
     def invert(self, value: Element, modulus: Variable | None = None) -> Element:
-        """value^(p − 2), which is 0 for 0. It is a call.
+        """The inverse, value^(p − 2), which is 0 for 0. It is a call.
 
         It needs no constant, so it serves for any prime `modulus` that is in use. Of an integer
         x that is not in Montgomery form, it gives R²/x.
         """
-        program = self._program
-        return self.power(value, program.exact((modulus or self.p).value - program.integer(4)), 1)
+        program, prime = self._program, self.p if modulus is None else modulus
+        return self.power(value, program.exact(prime.value - program.integer(4)), 1)
 
     def power(self, base: Element, exponent: Element, shift: int) -> Element:
         """base^(3 + 2·(exponent >> shift)), for a public exponent. It is a call."""

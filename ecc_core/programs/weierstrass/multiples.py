@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from ..compiler import Program
+from ...compiler import Program
+from ...compiler.field import Field
 from .binary import Binary
 from .blinding import Blinding
 from .comb import Comb
 from .curve import Curve, Method
-from .field import Field
 from .window import Window
 
 METHODS: dict[str, Callable[[Program, Field, Curve], Method]] = {
@@ -21,17 +21,21 @@ METHODS: dict[str, Callable[[Program, Field, Curve], Method]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Features:
-    """Those of `Configuration` that shape the microcode."""
+    """The parameters of a `Configuration` that shape the Weierstrass commands."""
 
     method: str
     fast_ecdsa: bool
-    curve25519: bool
     hardened: bool
     inline_step: bool
 
+    @property
+    def has_comb(self) -> bool:
+        """Whether the core has a fixed-base table."""
+        return self.fast_ecdsa and self.method == "window" and not self.hardened
+
 
 class Multiples:
-    """Each routine multiplies by `Curve.key`, and sets the curve's product.
+    """The routines that multiply a point by `Curve.key`, and set the curve's product.
 
     Attributes
     ----------
@@ -51,7 +55,7 @@ class Multiples:
         self.comb = self.blinding = None
         if self.window and features.hardened:
             self.blinding = Blinding(program, field, curve, self.window)
-        elif self.window and features.fast_ecdsa:
+        elif self.window and features.has_comb:
             self.comb = Comb(program, field, curve, self.window)
 
         with program.routine("subgroup check") as self.check_point:

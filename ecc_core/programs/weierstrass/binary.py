@@ -6,11 +6,11 @@ exceptional. Until the scalar's first set bit it holds nothing of use.
 
 from typing import NamedTuple
 
-from ..compiler import Condition, Element, Program, Variable
-from ..isa import Step, Target
+from ...compiler import Condition, Element, Program, Variable
+from ...compiler.field import Field
+from ...isa import Step, Target
+from ..points import Pair
 from .curve import Curve
-from .field import Field
-from .weierstrass import Pair
 
 
 class Triple(NamedTuple):
@@ -22,7 +22,7 @@ class Triple(NamedTuple):
 
 
 def double(point: Triple, a: Element) -> Triple:
-    """PDBL: M = 3X² + aZ⁴, S = 4XY², X₃ = M² − 2S, Y₃ = M(S − X₃) − 8Y⁴, Z₃ = 2YZ.
+    """Twice a point: M = 3X² + aZ⁴, S = 4XY², X₃ = M² − 2S, Y₃ = M(S − X₃) − 8Y⁴, Z₃ = 2YZ.
 
     Costs 10 products; no exceptional inputs.
     """
@@ -35,8 +35,9 @@ def double(point: Triple, a: Element) -> Triple:
 
 
 def add(point: Triple, other: Pair) -> Triple:
-    """PADD: H = X − xZ², r = yZ³ − Y, V = XH², X₃ = r² + H³ − 2V, Y₃ = r(X₃ − V) − YH³, Z₃ = ZH.
+    """The sum of a point and an affine one.
 
+    H = X − xZ², r = yZ³ − Y, V = XH², X₃ = r² + H³ − 2V, Y₃ = r(X₃ − V) − YH³, Z₃ = ZH.
     Costs 11 products. Equal points, and a first point at infinity, give X₃ = Z₃ = 0.
     """
     x, y, z = point
@@ -49,7 +50,7 @@ def add(point: Triple, other: Pair) -> Triple:
 
 
 class Binary:
-    """Adds at every bit and selects; or, if `leaky`, adds only at set bits, which time shows."""
+    """A `Method` that adds at every bit; or, if `leaky`, only at set bits, which time shows."""
 
     def __init__(self, program: Program, field: Field, curve: Curve, *, leaky: bool) -> None:
         self._program = program
@@ -76,7 +77,7 @@ class Binary:
                     self._started.value = started
 
     def prepare(self) -> None:
-        """It has no table."""
+        """Does nothing, since this method has no table."""
 
     def times_order(self) -> tuple[Element, Element]:
         x, _, z = self._run(self._curve.n)

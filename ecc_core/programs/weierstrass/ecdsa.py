@@ -1,16 +1,17 @@
 """ECDSA. Its arithmetic modulo n needs no Montgomery constants: see `Field.invert`."""
 
-from ..abi import Outcome, Slot
-from ..compiler import Element, Program, Table, Variable
+from ...abi import Outcome, Slot
+from ...compiler import Element, Program, Table, Variable
+from ...compiler.field import Field
+from ..points import Pair
 from .curve import Curve
-from .field import Field
+from .formulas import rescale
 from .joint import joint_sum
 from .multiples import Multiples
-from .weierstrass import Pair, rescale
 
 
 class Ecdsa:
-    """If `fast`, a verification shares its doublings between its two products."""
+    """The bodies of SIGN and VERIFY. If `fast`, VERIFY's two products share their doublings."""
 
     def __init__(
         self, program: Program, field: Field, curve: Curve, multiples: Multiples, *, fast: bool
@@ -90,7 +91,7 @@ class Ecdsa:
         if comb is None:
             run(*(program.table(f"second {axis}", bound=8) for axis in "xy"))
             return
-        curve.z.value = program.integer(0)
+        curve.x.value = curve.z.value = program.integer(0)
         with program.when(~comb.built):
             run(comb.xs, comb.ys)
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from ..abi import Outcome, Slot
-from ..compiler import Condition, Element, Program
-from ..isa import Step
-from .curve25519 import Curve25519
+from ...abi import Outcome, Slot
+from ...compiler import Condition, Element, Program
+from ...isa import Step
+from .montgomery import Curve25519
 
 
 class Extended(NamedTuple):
@@ -51,7 +51,10 @@ class _Point:
 
 
 class Ed25519:
-    """One constant-time routine gives the encoding of s·B + h·A, for signer and verifier alike."""
+    """The bodies of the Ed25519 commands.
+
+    One constant-time routine gives the encoding of s·B + h·A, for signer and verifier alike.
+    """
 
     def __init__(self, program: Program, curve: Curve25519) -> None:
         self._program = program

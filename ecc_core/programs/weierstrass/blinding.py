@@ -12,17 +12,18 @@ within the margin, `low` is chosen to make r ≡ 1 or 2 modulo 4. For any other,
 is odd, which leaves every digit but the lowest bit random.
 """
 
-from ..abi import Outcome
-from ..compiler import Element, Program
-from ..isa import Index, Step, Target
+from ...abi import Outcome
+from ...compiler import Element, Program
+from ...compiler.field import Field
+from ...isa import Index, Step, Target
+from ..points import Pair
 from .curve import Curve
-from .field import Field
-from .weierstrass import Pair, rescale
+from .formulas import rescale
 from .window import Window
 
 
 class Blinding:
-    """After `times_key`, `spare` is a random number for the caller."""
+    """The blinded product. After `times_key`, `spare` is a random number for the caller."""
 
     def __init__(self, program: Program, field: Field, curve: Curve, window: Window) -> None:
         self._program = program
@@ -58,7 +59,7 @@ class Blinding:
         field.prepare()
 
     def times_key(self) -> None:
-        """The point must be known to have order n."""
+        """Sets the curve's product, for a point that is known to have order n."""
         program, field, window, total = self._program, self._field, self._window, self._window.sum
         bits = program.machine.window_bits
         blind, half, factor, low = (

@@ -1,10 +1,11 @@
 """u·G + v·Q with one set of doublings for both, as Straus proposed."""
 
-from ..compiler import Element, Program, Table, Variable
-from ..isa import Index, Step, Target
+from ...compiler import Element, Program, Table, Variable
+from ...compiler.field import Field
+from ...isa import Index, Step, Target
+from ..points import Pair
 from .curve import Curve
-from .field import Field
-from .weierstrass import Pair, rescale
+from .formulas import rescale
 from .window import Window
 
 

@@ -2,14 +2,8 @@
 
 from typing import NamedTuple
 
-from ..compiler import Element
-
-
-class Pair(NamedTuple):
-    """Affine coordinates, or Jacobian ones whose Z is kept elsewhere."""
-
-    x: Element
-    y: Element
+from ...compiler import Element
+from ..points import Pair
 
 
 class Jacobian(NamedTuple):
@@ -38,7 +32,7 @@ def rescale(point: Pair, factor: Element) -> Pair:
 
 
 def double(point: Jacobian) -> Jacobian:
-    """PDBL, in the modified Jacobian coordinates of Cohen, Miyaji and Ono.
+    """Twice a point, in the modified Jacobian coordinates of Cohen, Miyaji and Ono.
 
     M = 3X² + W, S = 4XY², X₃ = M² − 2S, Y₃ = M(S − X₃) − 8Y⁴, Z₃ = 2YZ, W₃ = 16Y⁴W.
     Costs 8 products; no exceptional inputs.
@@ -53,7 +47,7 @@ def double(point: Jacobian) -> Jacobian:
 
 
 def add(point: Jacobian, other: Pair) -> Jacobian:
-    """PADD, with an affine second point, scaled by 2 so that it can work on 2Y.
+    """The sum of a point and an affine one, scaled by 2 so that it can work on 2Y.
 
     H = xZ² − X, r = 2(yZ³ − Y), I = 4H², X₃ = r² − HI − 2XI, Y₃ = r(XI − X₃) − 2YHI,
     Z₃ = 2ZH, W₃ = I²W. Costs 13 products.

@@ -1,0 +1,42 @@
+"""The compiler's error, and the line of the user's program at which it points."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import TypeVar
+
+_OURS = (str(Path(__file__).parent), contextlib.__file__)
+
+T = TypeVar("T")
+
+
+class CompileError(Exception):
+    """A program could give a wrong result, could leak, or does not fit the core."""
+
+
+def origin() -> str:
+    """The file and line, outside the compiler, whose call is now running."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(_OURS):
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
+
+
+def refusal(message: str, where: str = "") -> CompileError:
+    """An error about the line `where`, or about the one that is running."""
+    return CompileError(f"{message} ({where or origin()})")
+
+
+def expect(name: str, value: object, kind: type[T], hint: str = "") -> T:
+    """`value`, if it is of that kind."""
+    if not isinstance(value, kind):
+        found = type(value).__name__
+        raise refusal(f"{name} must be of type {kind.__name__}, not {found}{hint}")
+    return value
+
+
+def expect_integer(name: str, value: object, low: int, high: int) -> int:
+    """`value`, if it is an integer in that range."""
+    if not (isinstance(value, int) and low <= value <= high):
+        raise refusal(f"{name} must be an integer from {low} to {high}, not {value!r}")
+    return value

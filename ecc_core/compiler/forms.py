@@ -1,0 +1,98 @@
+"""Gives the 1 of `x + 1` the form of x: a plain integer, or Montgomery's.
+
+The form of every value follows from the loads, the field's constants and the products.
+"""
+
+from enum import Enum
+from functools import reduce
+
+from ..isa import Constant, Op
+from .errors import refusal
+from .graph import Block, Form, Home, Node
+from .paths import Paths
+
+
+class _Unknown(Enum):
+    ANY = "zero, which has every form"
+    MIXED = "no one form"
+
+
+_Known = Form | _Unknown
+_Forms = dict[Home, _Known]
+_PLAIN = Form(0)
+
+
+def resolve_constants(paths: Paths) -> None:
+    """Makes each constant's instruction read the right 1, or refuses if the form is not clear."""
+    blocks = dict.fromkeys(block for _, block in paths.successors)
+    constants = [node for block in blocks for node in block.nodes if node.like]
+    if not constants:
+        return
+    solver = _Solver()
+    known = None
+    while known != (known := dict(solver.kept)):
+        paths.solve({}, solver.through, _join_all)
+    for node in constants:
+        form = solver.constants[node]
+        if not isinstance(form, Form) or form.power not in (0, 1) or (form.power and not form.one):
+            raise refusal(
+                "The compiler cannot tell whether this value is in Montgomery form: "
+                "add a multiple of field.one.value if it is, and program.integer(n) if not",
+                node.origin,
+            )
+        if form.power:
+            node.a, node.fields = Node(None, home=form.one), {"scale": 1}
+
+
+class _Solver:
+    def __init__(self) -> None:
+        self.kept: _Forms = {}
+        self.constants: dict[Node, _Known] = {}
+
+    def through(self, block: Block, before: _Forms) -> _Forms:
+        """The variables' forms after a block."""
+        after, results = dict(before), {}
+
+        def form(node: Node) -> _Known:
+            if node.op is not None:
+                return results[node]
+            assert node.home is not None
+            held = self.kept if node.home.kept else before
+            return node.home.form or held.get(node.home, _Unknown.ANY)
+
+        for node in block.recorded:
+            operands = [form(operand) for operand in node.like or node.operands]
+            if node.op is Op.MULTIPLY:
+                result = _product(*operands)
+            elif node.op is Op.LOAD or (
+                not operands and node.fields.get("constant") is Constant.ONE
+            ):
+                result = _PLAIN
+            else:
+                result = reduce(_join, operands, _Unknown.ANY)
+            results[node] = result
+            if node.like:
+                self.constants[node] = _join(result, self.constants.get(node, result))
+            if (home := node.home) and (home.kept or home.partial):
+                held = self.kept if home.kept else after
+                held[home] = _join(result, held.get(home, result))
+            elif home:
+                after[home] = result
+        return after
+
+
+def _product(a: _Known, b: _Known) -> _Known:
+    if not (isinstance(a, Form) and isinstance(b, Form)):
+        return _join(a, b)
+    if a.one and b.one and a.one is not b.one:
+        return _Unknown.MIXED
+    power = a.power + b.power - 1
+    return Form(power, a.one or b.one) if power else _PLAIN
+
+
+def _join(a: _Known, b: _Known) -> _Known:
+    return b if a is _Unknown.ANY else a if b in (a, _Unknown.ANY) else _Unknown.MIXED
+
+
+def _join_all(a: _Forms, b: _Forms) -> _Forms:
+    return a | {home: _join(a.get(home, form), form) for home, form in b.items()}

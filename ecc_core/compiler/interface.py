@@ -1,0 +1,100 @@
+"""Holds each command's code to its record, and finds what the commands make of the slots."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from ..abi import EXTRA_SLOT_BITS, MAX_SLOTS, RESULT_SLOTS, SECRET_SLOTS, Outcome, Slot, slot_name
+from ..commands import Definition
+from ..isa import Op
+from ..machine import Machine
+from .errors import CompileError, refusal
+from .flow import Entry
+from .graph import Block
+
+_ANY_COMMAND = {Outcome.SUCCESS, Outcome.FAULT}
+
+
+def define(machine: Machine, code: int, entry: Entry, blocks: list[Block]) -> Definition:
+    """A command's record: its set's, if the code that it can run agrees, or else one from that."""
+    nodes = [node for block in blocks for node in block.instructions]
+    moves = [n for n in nodes if n.op in (Op.LOAD, Op.STORE) and n.fields["immediate"] < MAX_SLOTS]
+    bits = machine.max_bits if entry.owner.wide else machine.narrow_bits
+    for node in moves:
+        if node.fields["immediate"] >= len(Slot) and bits > EXTRA_SLOT_BITS:
+            message = f"Slots from {len(Slot)} up hold only {EXTRA_SLOT_BITS} bits, not {bits}"
+            raise refusal(f"{message}: use another, or a CommandSet that is not wide", node.origin)
+    secrets = {n.fields["immediate"] for n in moves if n.op is Op.LOAD and n.secret}
+    inputs = {n.fields["immediate"] for n in moves if n.op is Op.LOAD} - secrets
+    outputs = {n.fields["immediate"] for n in moves if n.op is Op.STORE}
+    for node in moves:
+        slot = node.fields["immediate"]
+        if node.op is Op.STORE and slot in {*inputs, *secrets, *SECRET_SLOTS}:
+            message = f"Slot {slot_name(slot)} must be an operand or a result, not both"
+            raise refusal(message, node.origin)
+        if node.op is Op.LOAD and slot in RESULT_SLOTS:
+            raise refusal(f"Slot {slot_name(slot)} must be a result, not an operand", node.origin)
+    errors = {Outcome(n.fields["immediate"]) for n in nodes if n.op is Op.HALT} - _ANY_COMMAND
+    found = Definition(
+        int(code),
+        name=entry.start.label,
+        inputs=_named(inputs),
+        secrets=_named(secrets),
+        outputs=_named(outputs),
+        errors=tuple(sorted(errors)),
+        takes_size=any(node.takes_size for node in nodes),
+    )
+    declared = next((record for record in entry.owner.commands if record.code == code), None)
+    if declared and (difference := _difference(declared, found)):
+        raise refusal(f"{found.name} must do as its definition says: {difference}", entry.origin)
+    return declared or found
+
+
+def _named(slots: set[int]) -> dict[str, int]:
+    return {slot_name(slot).lower(): slot for slot in sorted(slots)}
+
+
+def _difference(declared: Definition, found: Definition) -> str | None:
+    for part in ("inputs", "secrets", "outputs"):
+        said, done = (sorted(getattr(record, part).values()) for record in (declared, found))
+        if said != done:
+            said, done = (", ".join(map(slot_name, slots)) or "none" for slots in (said, done))
+            return f"its {part} are {done}, not {said}"
+    if unlisted := [error.name for error in found.errors if error not in declared.errors]:
+        return f"it can end in {', '.join(unlisted)}"
+    if declared.takes_size != found.takes_size:
+        return f"it does {'' if found.takes_size else 'not '}take the size"
+    return None
+
+
+@dataclass(frozen=True)
+class Slots:
+    """The slots by their use, in any command. One may be an output here and an input there."""
+
+    secrets: frozenset[int]
+    inputs: frozenset[int]
+    outputs: frozenset[int]
+
+    @property
+    def count(self) -> int:
+        """How many the window must have."""
+        return max(len(Slot), 1 + max(self.secrets | self.inputs | self.outputs))
+
+
+def find_slots(definitions: Iterable[Definition]) -> Slots:
+    """Sorts the slots. It refuses a result in one that the bus must never read."""
+    records = list(definitions)
+
+    def users(part: str) -> Mapping[int, str]:
+        return {slot: r.name for r in records for slot in getattr(r, part).values()}
+
+    secrets, outputs = users("secrets"), users("outputs")
+    for slot in secrets.keys() & outputs.keys():
+        raise CompileError(
+            f"Slot {slot_name(slot)} must be an operand or a result, not both: "
+            f"{secrets[slot]} takes a secret there, so the bus could not read {outputs[slot]}'s"
+        )
+    return Slots(
+        frozenset((*SECRET_SLOTS, *secrets)),
+        frozenset(users("inputs")),
+        frozenset((*RESULT_SLOTS, *outputs)),
+    )

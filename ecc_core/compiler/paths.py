@@ -1,0 +1,90 @@
+"""The ways through a program, and a solver for facts that flow along them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import TypeVar
+
+from ..isa import Op
+from .errors import refusal
+from .graph import Block
+
+T = TypeVar("T")
+
+Place = tuple[tuple[Block, ...], Block]
+"""A block, under the return addresses by which it was reached."""
+
+
+class Paths:
+    """The flow graph from some entries, with a copy of each routine for each call.
+
+    Attributes
+    ----------
+    successors : dict
+        Where the core can go from each place, failures apart. A place comes before its
+        successors, except where a loop closes.
+    """
+
+    def __init__(self, blocks: list[Block], entries: Iterable[Block]) -> None:
+        self._below = dict(pairwise(blocks))
+        self._entries: list[Place] = [((), entry) for entry in entries]
+        found: dict[Place, list[Place]] = {}
+        finished: list[Place] = []
+        trail: list[tuple[Place | None, Iterator[Place]]] = [(None, iter(self._entries))]
+        while trail:
+            place, onward = trail[-1]
+            if (later := next((p for p in onward if p not in found), None)) is not None:
+                found[later] = self._following(later)
+                trail.append((later, iter(found[later])))
+            else:
+                trail.pop()
+                finished += [place] if place else []
+        self.successors = {place: found[place] for place in reversed(finished)}
+
+    @property
+    def call_depth(self) -> int:
+        """The most calls that are under way at one time."""
+        return max(len(stack) for stack, _ in self.successors)
+
+    def reached_from(self, entry: Block) -> list[Block]:
+        """The blocks that a command can run."""
+        seen: dict[Place, None] = {((), entry): None}
+        pending = list(seen)
+        while pending:
+            fresh = [place for place in self.successors[pending.pop()] if place not in seen]
+            seen |= dict.fromkeys(fresh)
+            pending += fresh
+        return list(dict.fromkeys(block for _, block in seen))
+
+    def solve(
+        self, start: T, through: Callable[[Block, T], T], join: Callable[[T, T], T]
+    ) -> dict[Place, T]:
+        """What holds on entering each place, if `start` holds on entering a command."""
+        facts = dict.fromkeys(self._entries, start)
+        stale = set(facts)
+        while stale:
+            for place, following in self.successors.items():
+                if place in stale:
+                    stale.remove(place)
+                    after = through(place[1], facts[place])
+                    for later in following:
+                        joined = join(facts[later], after) if later in facts else after
+                        if later not in facts or joined != facts[later]:
+                            facts[later] = joined
+                            stale.add(later)
+        return facts
+
+    def _following(self, place: Place) -> list[Place]:
+        stack, block = place
+        last = block.last
+        if last is None or last.op in (Op.MODULUS, Op.SIZE):
+            return [(stack, self._below[block])]
+        if last.op is Op.RETURN:
+            return [(stack[:-1], stack[-1])]
+        if last.target is None:
+            return []
+        if last.op is Op.CALL:
+            if self._below[block] in stack:
+                raise refusal("A routine must not call itself", last.origin)
+            return [((*stack, self._below[block]), last.target)]
+        onward = [(stack, self._below[block])] if "test" in last.fields else []
+        return [(stack, last.target), *onward]

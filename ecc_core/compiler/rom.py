@@ -1,0 +1,111 @@
+"""The ROM's layout: the entries, the program's blocks, and the endings that all commands share."""
+
+from collections.abc import Iterable, Mapping
+
+from ..abi import Outcome
+from ..isa import (
+    ABORT_ENTRY,
+    FAILURE_ENTRY,
+    FLAGS,
+    MAX_INSTRUCTIONS,
+    POOL_SLOT,
+    REFUSE_ENTRY,
+    RESET_ENTRY,
+    SUCCESS_ENTRY,
+    Op,
+    Size,
+    encode,
+)
+from ..machine import Machine, Microcode
+from .erasure import clear, erasure
+from .errors import CompileError
+from .graph import Block, Node
+from .interface import Slots
+
+_Code = list[Node | int]
+
+
+def check_length(length: int) -> None:
+    """Refuses a program of more instructions than a ROM holds."""
+    if length > MAX_INSTRUCTIONS:
+        raise CompileError(
+            f"A core must have at most {MAX_INSTRUCTIONS} instructions, not {length}"
+        )
+
+
+class Rom:
+    """The ROM's contents. `unguarded` are the registers of users' kept variables."""
+
+    def __init__(self, last_command: int, unguarded: list[int]) -> None:
+        self._code: _Code = [0] * (REFUSE_ENTRY + last_command + 1)
+        self.labels = ["entry"] * len(self._code)
+        self._unguarded = unguarded
+        self._addresses: dict[Block, int] = {}
+        self._entries: dict[int, int] = {}
+
+    def add_block(self, block: Block, body: _Code) -> None:
+        """Appends a block, whose instructions but the last are `body`."""
+        self._addresses[block] = len(self._code)
+        if block.last and block.last.takes_size:
+            body += [encode(Op.EXTEND, d=number) for number in self._unguarded]
+        self._add(block.label, [*body, block.last] if block.last else body)
+
+    def add_endings(
+        self,
+        machine: Machine,
+        microcode: Microcode,
+        slots: Slots,
+        working: set[int],
+        zero: int,
+        *,
+        halves: bool,
+    ) -> None:
+        """Appends what a reset, an abort, an error and a success lead to.
+
+        With two widths, the first two erase at the narrow one, and then as an error does.
+        """
+
+        def erase() -> list[int]:
+            return erasure(machine, working, zero, microcode.is_wide, len(self._code))
+
+        pool = [POOL_SLOT] if microcode.uses_entropy else []
+        forget = [encode(Op.FLAG, immediate=(1 << FLAGS) - 1), *clear(pool)]
+        call = []
+        if machine.has_two_widths:
+            call = [encode(Op.CALL, immediate=len(self._code))]
+            self._add("erasure", [*erase(), encode(Op.RETURN)])
+            forget += [encode(Op.SIZE, immediate=Size.NARROW.value), *call]
+        restore = [encode(Op.SIZE, immediate=Size.WHOLE.value)] if halves or call else []
+        unset = [encode(Op.ADD, d=number) for number in self._unguarded]
+        for entry, part in {
+            RESET_ENTRY: [*unset, *forget, encode(Op.HALT, immediate=Outcome.NONE)],
+            ABORT_ENTRY: [*forget, encode(Op.HALT, immediate=Outcome.ABORTED)],
+            REFUSE_ENTRY: [encode(Op.HALT, immediate=Outcome.UNKNOWN_COMMAND)],
+            FAILURE_ENTRY: [*restore, *clear(slots.outputs)],  # and on into a success's ending
+        }.items():
+            self._entries[entry] = len(self._code)
+            self._add("erasure", part)
+        self._entries[SUCCESS_ENTRY] = len(self._code)
+        self._add("erasure", [*(call or erase()), *clear(slots.secrets), encode(Op.END)])
+
+    def finish(self, starts: Mapping[int, Block]) -> tuple[int, ...]:
+        """The words, with an entry for each command in `starts`."""
+        check_length(len(self._code))
+        entries = self._entries | {REFUSE_ENTRY + c: self._addresses[b] for c, b in starts.items()}
+        for entry in range(max(entries) + 1):
+            self._code[entry] = encode(Op.JUMP, immediate=entries.get(entry, entries[REFUSE_ENTRY]))
+        return tuple(self._encode(word) if isinstance(word, Node) else word for word in self._code)
+
+    def _add(self, label: str, code: Iterable[Node | int]) -> None:
+        self._code += code
+        self.labels += [label] * (len(self._code) - len(self.labels))
+
+    def _encode(self, node: Node) -> int:
+        fields = dict(node.fields)
+        for name, value in (("d", node), ("a", node.a), ("b", node.b)):
+            if value is not None:
+                fields[name] = (value.home.number if value.home else value.register) or 0
+        if node.target is not None:
+            fields["immediate"] = self._addresses[node.target]
+        assert node.op is not None
+        return encode(node.op, **fields)

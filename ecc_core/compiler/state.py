@@ -1,0 +1,153 @@
+"""Proves that no instruction uses a variable, a modulus or a cursor that may not be there."""
+
+from dataclasses import dataclass, replace
+
+from ..isa import Constant, Op, Size, Step, Test
+from .errors import refusal
+from .graph import Block, Home, Node
+from .paths import Paths
+
+_CURSOR_TESTS = (Test.AT_START, Test.AT_WORD_START, Test.PAST_SIZE)
+_MOVES_CURSOR = (Op.LOAD, Op.STORE, Op.SIZE)
+
+
+@dataclass(frozen=True)
+class State:
+    """What is known on entering a block. A set of variables is a mask."""
+
+    assigned: int = 0
+    """The variables that every way here has set."""
+    modulus: bool = False
+    cursor: bool = True
+    digit: bool = False
+    sized: bool = False
+    """Every way here has chosen a modulus, placed the cursor, read a bit, taken the size."""
+    stale: int = 0
+    """The variables that some way here has set at another size."""
+    begun: int = 0
+    """The tables that some way here has written to."""
+    set_at_half: int = 0
+    halved: bool = False
+    has_secret: bool = False
+    secret_modulus: bool = False
+
+    def join(self, other: "State") -> "State":
+        """What is known where two ways meet."""
+        every = ("assigned", "modulus", "cursor", "digit", "sized")
+        mine, theirs = vars(self), vars(other)
+        return State(**{k: v & theirs[k] if k in every else v | theirs[k] for k, v in mine.items()})
+
+
+def check_state(paths: Paths) -> dict[Block, State]:
+    """Refuses a program that fails the proof. Returns what is known on entering each block."""
+    nodes = [node for _, block in paths.successors for node in block.instructions]
+    written = {node.home: None for node in nodes if node.home}
+    checker = _Checker({home: 1 << number for number, home in enumerate(written)})
+    states: dict[Block, State] = {}
+    for (_, block), state in paths.solve(State(), checker.through, State.join).items():
+        states[block] = state.join(states.get(block, state))
+    return states
+
+
+class _Checker:
+    def __init__(self, masks: dict[Home, int]) -> None:
+        self._masks = masks
+
+    def through(self, block: Block, state: State) -> State:
+        """Checks a block, and returns what is known after it."""
+        written = 0
+        for node in block.nodes:
+            if node.home and node.home.size > 1:
+                state = replace(state, begun=state.begun | self._masks[node.home])
+            state = self._instruction(node, state)
+            written |= self._masks[node.home] if node.home else 0
+            if node.home and not node.home.partial and state.halved:
+                if node.home.kept:
+                    raise refusal("A kept variable must not be set at half the size", node.origin)
+                state = replace(state, set_at_half=state.set_at_half | self._masks[node.home])
+        if state.secret_modulus:
+            _check_modulus_stays_secret(block)
+        state = replace(state, assigned=state.assigned | written, stale=state.stale & ~written)
+        if block.last:
+            state = self._ending(block.last, self._instruction(block.last, state))
+        return replace(state, cursor=False, digit=False) if block.spoils_cursor else state
+
+    def _instruction(self, node: Node, state: State) -> State:
+        for old in node.operands:
+            if old.op is None and old.home is not None:
+                self._check_read(old.home, node, state)
+        if _needs_modulus(node) and not state.modulus:
+            raise refusal(
+                "A product or a difference needs a modulus, and some way here has none at this "
+                "size: call field.prepare or program.use_modulus first",
+                node.origin,
+            )
+        test, step = node.fields.get("test"), node.fields.get("step")
+        uses_cursor = node.op is Op.BIT or test in _CURSOR_TESTS or step in (Step.UP, Step.DOWN)
+        if uses_cursor and not state.cursor:
+            message = "The cursor may have been moved by a load, a store or a call: seek first"
+            raise refusal(message, node.origin)
+        if test is Test.BIT and not state.digit:
+            raise refusal("The last bit must have been read since the last seek", node.origin)
+        if node.op in _MOVES_CURSOR:
+            return replace(state, cursor=False, has_secret=state.has_secret or node.secret)
+        if node.op in (Op.SEEK, Op.BIT):
+            return replace(state, cursor=True, digit=node.op is Op.BIT)
+        return state
+
+    def _check_read(self, home: Home, reader: Node, state: State) -> None:
+        mask = self._masks.get(home, 0)
+        if home.kept and not mask:
+            raise refusal(f"{home.name} is read, but no command sets it", reader.origin)
+        if home.kept or state.begun & ~state.stale & mask:
+            return
+        if state.stale & mask:
+            message = f"{home.name} was set at another size: set it again, or make it kept"
+            raise refusal(message, reader.origin)
+        if not state.assigned & mask:
+            raise refusal(
+                f"{home.name} is read before it is written, on some way here: "
+                "set it before the branch or loop, or make it kept",
+                reader.origin,
+            )
+
+    def _ending(self, last: Node, state: State) -> State:
+        if last.op is Op.MODULUS:
+            assert last.a is not None
+            assert last.a.home is not None
+            return replace(state, modulus=True, secret_modulus=not last.a.home.public)
+        if state.halved and (last.op is Op.HALT or last.resizes(Size.HALF) or last.takes_size):
+            # Only a failure restores the size before the erasure, which would miss the rest.
+            message = "A halved size must be whole again before a success or another size"
+            raise refusal(message, last.origin)
+        if last.op is not Op.SIZE:
+            return state
+        if last.takes_size and state.has_secret:
+            message = "take_size must come before any secret is loaded, or the erasure may miss it"
+            raise refusal(message, last.origin)
+        lost = state.assigned if last.takes_size else state.set_at_half
+        return replace(
+            state,
+            assigned=state.assigned & ~lost,
+            stale=state.stale | lost,
+            set_at_half=0,
+            halved=last.resizes(Size.HALF),
+            sized=state.sized or last.takes_size,
+            modulus=False,
+        )
+
+
+def _needs_modulus(node: Node) -> bool:
+    return node.op is Op.MULTIPLY or node.fields.get("constant") is Constant.BIAS
+
+
+def _check_modulus_stays_secret(block: Block) -> None:
+    """Arithmetic on public numbers gives secret ones, if the modulus is secret."""
+    tainted: set[Node | None] = set()
+    for node in block.instructions:
+        inherits = not tainted.isdisjoint((*node.operands, node.tested))
+        if (inherits or _needs_modulus(node)) and not node.revealed:
+            tainted.add(node)
+            if node.op is Op.JUMP or (node.home and node.home.public):
+                message = "A branch or a public variable must not depend on a secret modulus"
+                raise refusal(message, node.origin)

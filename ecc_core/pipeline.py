@@ -1,0 +1,22 @@
+"""The depths of the core's pipeline, in cycles. The gateware and the scheduler both read them."""
+
+from fpmm.cells.ram import Ram
+from fpmm.linear import LinearUnit
+
+RAM_CYCLES = Ram.latency
+"""From a block RAM's address to its word."""
+
+READ_CYCLES = RAM_CYCLES + 1
+"""The same for the register file, which also picks a bank."""
+
+OPERAND_CYCLES = 1 + READ_CYCLES
+"""From an instruction's issue to its first operand word."""
+
+ADDER_CYCLES = OPERAND_CYCLES + LinearUnit.latency
+"""From the issue of a sum to the writing of its first word."""
+
+STALL_CYCLES = 2
+"""From the end of a reason to stall, such as a product's first word, to the issue."""
+
+FETCH_CYCLES = RAM_CYCLES + STALL_CYCLES
+"""The least time between two instructions."""

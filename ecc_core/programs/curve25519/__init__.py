@@ -1,0 +1,1 @@
+"""The commands on Curve25519: X25519 and Ed25519."""

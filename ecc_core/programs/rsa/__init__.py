@@ -1,0 +1,1 @@
+"""The commands of modular exponentiation and RSA."""

@@ -1,0 +1,1 @@
+"""The commands on short Weierstrass curves: k·P, ECDH and ECDSA."""

@@ -1,0 +1,52 @@
+"""The bus of a simulated peripheral."""
+
+from fpmm.sim import Simulation
+
+from ..registers import WORD_BYTES
+from .bus import DeviceError
+
+_ACK_TIMEOUT = 64
+
+
+class SimulatedBus:
+    """A `Bus` on the Wishbone pins of a simulated peripheral. `simulate_bus` makes one.
+
+    Attributes
+    ----------
+    simulation
+        Its `cycles` are those since the start, and its `reset()` resets the peripheral.
+    """
+
+    def __init__(self, simulation: Simulation) -> None:
+        self.simulation = simulation
+
+    def read(self, address: int) -> int:
+        """The word at a byte address."""
+        return self.access(address, None)
+
+    def write(self, address: int, value: int) -> None:
+        """Writes a word at a byte address."""
+        self.access(address, value)
+
+    def idle(self, cycles: int) -> None:
+        """Lets that many cycles pass."""
+        self.simulation.step(cycles, bus__cyc=0, bus__stb=0)
+
+    def access(self, address: int, value: int | None, *, lanes: int = 0b1111) -> int:
+        """One classic cycle: a write of `value`, or a read if that is None."""
+        simulation = self.simulation
+        simulation.step(
+            bus__cyc=1,
+            bus__stb=1,
+            bus__adr=address // WORD_BYTES,
+            bus__sel=lanes,
+            bus__we=value is not None,
+            bus__dat_w=value or 0,
+        )
+        for _ in range(_ACK_TIMEOUT):
+            acknowledged, data = simulation.get("bus__ack"), simulation.get("bus__dat_r")
+            simulation.step()
+            if acknowledged:
+                self.idle(1)
+                return data
+        raise DeviceError(f"The core did not acknowledge an access to {address:#x}")

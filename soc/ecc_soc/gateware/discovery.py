@@ -1,0 +1,38 @@
+"""The values of the registers by which a driver learns what a core has."""
+
+from collections.abc import Iterable
+
+from ecc_core import Configuration
+from ecc_core.commands import KUMMER_ALIASES
+from ecc_core.sets import BuiltInSet
+from fpmm.words import split
+
+from .. import registers
+from ..registers import Register
+
+
+def constants(configuration: Configuration) -> dict[Register, int]:
+    """What each register that never changes reads as."""
+    microcode, lists = configuration.microcode, registers.COMMAND_LISTS
+    sets = {s.name if isinstance(s, BuiltInSet) else "own" for s in configuration.command_sets}
+    aliases = (microcode.definitions.get(a) is c.definition for a, c in KUMMER_ALIASES.items())
+    has = dict.fromkeys(("present", *sets), True) | {
+        "kummer_aliases": all(aliases),
+        "hardened": configuration.hardened,
+        "entropy": microcode.uses_entropy,
+    }
+    return {
+        registers.ID: registers.IDENTITY,
+        registers.VERSION: registers.MAP_VERSION,
+        registers.MAX_BITS: configuration.max_bits,
+        registers.FEATURES: _mask(f.low for f in registers.FEATURES.fields if has.get(f.name)),
+        registers.CURVE_BITS: configuration.curve_limit,
+        registers.SLOTS: microcode.slots,
+        registers.SECRET_SLOTS: _mask(microcode.secret_slots),
+        registers.RESULT_SLOTS: _mask(microcode.result_slots),
+        **dict(zip(lists, split(_mask(microcode.commands), 32, len(lists)), strict=True)),
+    }
+
+
+def _mask(bits: Iterable[int]) -> int:
+    return sum(1 << bit for bit in bits)
