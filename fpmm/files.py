@@ -2,9 +2,12 @@
 
 import os
 import secrets
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from .cleanup import removed_afterwards
 
 MEGABYTE = 1 << 20
 
@@ -32,16 +35,12 @@ def staged(path: Path, *, mode: int = 0o600, replace: bool = True) -> Iterator[P
     if os.path.exists(path) and not os.path.isfile(path):
         raise ValueError(f"Cannot write {path}: it is not a regular file")
     path = Path(os.path.realpath(path))
-    draft = path.with_name(f".{secrets.token_hex(6)}.part")
-    try:
+    with removed_afterwards(path.with_name(f".{secrets.token_hex(8)}.part")) as draft:
         _create(draft, mode, path)
         yield draft
         if not replace:
             _create(path, mode, path)  # fails if a file has appeared meanwhile
         draft.replace(path)
-    finally:
-        if os.path.lexists(draft):
-            draft.unlink()
 
 
 def write_whole(path: Path, content: bytes, *, mode: int = 0o666) -> None:
@@ -50,6 +49,16 @@ def write_whole(path: Path, content: bytes, *, mode: int = 0o666) -> None:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
+
+
+def why_unwritable(directory: Path) -> str | None:
+    """Makes `directory` if it can. Gives the reason why no file can be made in it, if any."""
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=directory).close()
+    except OSError as error:
+        return error.strerror or str(error)
+    return None
 
 
 def _create(path: Path, mode: int, target: Path) -> None:

@@ -3,7 +3,6 @@
 import logging
 import os
 import shutil
-import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import partial
@@ -22,6 +21,7 @@ from ecc_core import PRESETS
 from ecc_soc.gateware.bridge import BridgedPeripheral
 from ecc_soc.riscv import BootKey
 from ecc_soc.riscv.system import System
+from fpmm.cleanup import scratch_directory
 from fpmm.flow import ToolError, tools
 
 from .. import boot_key
@@ -75,8 +75,7 @@ def run(arguments: Namespace) -> Result:
         _require_programmer(board)
 
     facts: dict[str, Any] = {"board": arguments.board, "top": arguments.top, "core": core.name}
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
+    with scratch_directory() as scratch:
         design = partial(BridgedPeripheral, core.configuration, family=board.family)
         if arguments.top == "soc":
             key, facts["key"] = _trusted_key(arguments, scratch)

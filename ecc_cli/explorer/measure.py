@@ -17,7 +17,7 @@ from fpmm.flow.synthesis import count_resources
 from fpmm.flow.tools import yowasp
 from fpmm.interface import unbuilt
 from fpmm.sim import simulate
-from fpmm.sim.build import cache_directory
+from fpmm.sim.cache import writable_directory
 
 from .grid import Point
 from .records import RESOURCES, Row, Settings, Status, library_digest, tool_versions
@@ -56,7 +56,7 @@ def simulated(family: Family) -> Family:
 def _prepare_tools(settings: Settings) -> None:
     """YoWASP caches a tool on its first run, and takes no lock against a second writer."""
     tools = ["yosys", f"nextpnr-{settings.family}"] if settings.route else ["yosys"]
-    with FileLock(cache_directory() / "tools.lock"), tempfile.TemporaryDirectory() as scratch:
+    with FileLock(writable_directory() / "tools.lock"), tempfile.TemporaryDirectory() as scratch:
         for tool in tools:
             yowasp(tool, ["-V"], Path(scratch))
 

@@ -1,14 +1,17 @@
 """The Lattice ECP5 family (port and mode names from its FPGA Libraries Reference Guide)."""
 
+from functools import partial
 from typing import Any
 
-from amaranth import Array, Cat, ClockSignal, Const, Instance, Module, Signal, Value
+from amaranth import Array, Cat, ClockSignal, Const, Instance, Module, Mux, Signal, Value
+from amaranth.lib import memory
 from amaranth.utils import ceil_log2, exact_log2
 
 from ..pipeline import Taps
 from ..words import count_words, join, split
 from .description import Family, Router, Synthesis
-from .mac import Mac
+from .mac import Mac, hold_factors
+from .primitive import with_model
 from .ram import Ram
 
 _LOW = Const(0, 1)
@@ -21,7 +24,7 @@ def _pins(prefix: str, value: Value, count: int) -> dict[str, Any]:
 
 
 class MULT18X18D(Mac):
-    """The product in a MULT18X18D with its input and output registers, the sum in fabric.
+    """The cell with its product and registers in a MULT18X18D, and its sum in fabric.
 
     The open tools cannot time the ALU54B that sits beside the multiplier, so it is not used.
     """
@@ -38,7 +41,7 @@ class MULT18X18D(Mac):
             ports[f"p_REG_{stage}_RST"] = "RST0"
         for name in ("SIGNEDA", "SIGNEDB", "SOURCEA", "SOURCEB", "RST0"):
             ports[f"i_{name}"] = _LOW
-        m.submodules.dsp = Instance(
+        dsp = Instance(
             "MULT18X18D",
             i_CLK0=ClockSignal(),
             i_CE0=_HIGH,
@@ -49,6 +52,12 @@ class MULT18X18D(Mac):
             **_pins("o_P", product, 36),
             **ports,
         )
+
+        def model(m: Module, x: Signal, load: Signal, y: Signal) -> None:
+            x, y = hold_factors(m, x, load, y)
+            m.d.sync += product.eq(x * y)
+
+        m.submodules.dsp = with_model(dsp, model, (self.x, self.load, self.y))
         self._accumulate_in_fabric(m, product[: 2 * self.digit_bits])
         return m
 
@@ -58,9 +67,10 @@ _BLOCK_LANES = 2048
 
 
 class DP16KD(Ram):
-    """Blocks of 512 × 36, 1024 × 18 or 2048 × 9 bits: a deeper shape spares a selector after them.
+    """The block RAM cell, in DP16KD blocks of 512 × 36, 1024 × 18 or 2048 × 9 bits.
 
-    Yosys never infers their output register, which sets the clock.
+    A deeper shape spares a selector after them. They are instantiated, since Yosys never infers
+    their output register, which sets the clock.
     """
 
     @property
@@ -123,29 +133,49 @@ class DP16KD(Ram):
             ports |= _pins("o_DOB", data_out[18:], 18)
         else:
             ports |= _pins("i_DIB", _LOW, 18) | _pins("o_DOB", data_out[:18], 18)
-        return Instance(
+        write = enables.any() & (self.write_address[bits_used:] == row)
+        addresses = self.write_address[:bits_used], self.read_address[:bits_used]
+        words = self._initial_words(row, [bits for _, bits in pieces])
+        block = Instance(
             "DP16KD",
             p_RESETMODE="SYNC",
             p_ASYNC_RESET_RELEASE="SYNC",
             p_GSR="AUTO",
             i_WEA=_HIGH,
-            i_CEA=enables.any() & (self.write_address[bits_used:] == row),
+            i_CEA=write,
             i_WEB=_LOW,
             i_CEB=_HIGH,
-            **_pins("i_ADA", Cat(below, self.write_address[:bits_used]), 14),
-            **_pins("i_ADB", Cat(Const(0, len(below)), self.read_address[:bits_used]), 14),
+            **_pins("i_ADA", Cat(below, addresses[0]), 14),
+            **_pins("i_ADB", Cat(Const(0, len(below)), addresses[1]), 14),
             **_pins("i_DIA", data_in[:18], 18),
-            **self._initial_values(row, [bits for _, bits in pieces]),
+            **self._initial_values(words),
             **ports,
         )
+        model = partial(self._model, words, data_out)
+        return with_model(block, model, (write, enables, data_in, *addresses))
 
-    def _initial_values(self, row: int, pieces: list[slice]) -> dict[str, Any]:
+    def _model(self, words: list[int], data_out: Signal, m: Module, *pins: Signal) -> None:
+        write, enables, data_in, write_address, read_address = pins
+        cells = memory.Memory(shape=self._lanes * _LANE_BITS, depth=self._rows, init=words)
+        m.submodules.cells = cells
+        write_port, read_port = cells.write_port(granularity=_LANE_BITS), cells.read_port()
+        m.d.comb += [
+            write_port.en.eq(Mux(write, enables, 0)),
+            write_port.addr.eq(write_address),
+            write_port.data.eq(data_in),
+            read_port.addr.eq(read_address),
+        ]
+        m.d.sync += data_out.eq(read_port.data)
+
+    def _initial_words(self, row: int, pieces: list[slice]) -> list[int]:
+        return [
+            join(((value & ((1 << bits.stop) - 1)) >> bits.start for bits in pieces), _LANE_BITS)
+            for value in self.contents[row * self._rows :][: self._rows]
+        ]
+
+    def _initial_values(self, words: list[int]) -> dict[str, Any]:
         """Each INITVAL holds sixteen 18-bit half words, 20 bits apart."""
-        lanes = []
-        for value in self.contents[row * self._rows :][: self._rows]:
-            lanes += [(value & ((1 << bits.stop) - 1)) >> bits.start for bits in pieces]
-            lanes += [0] * (self._lanes - len(pieces))
-        halves = split(join(lanes, _LANE_BITS), 2 * _LANE_BITS, _BLOCK_LANES // 2)
+        halves = split(join(words, self._lanes * _LANE_BITS), 2 * _LANE_BITS, _BLOCK_LANES // 2)
         return {
             f"p_INITVAL_{line:02X}": Const(join(halves[16 * line :][:16], 20), 320)
             for line in range(64)

@@ -7,6 +7,7 @@ from amaranth import ClockSignal, Const, Instance, Module, Signal
 from ..pipeline import register
 from .description import Family, Router, Synthesis
 from .mac import Mac
+from .primitive import with_model
 from .ram import InferredRam
 
 _PRODUCT = 0b11  # what each half of the output shows
@@ -17,11 +18,11 @@ _TIED_LOW = (
 
 
 class SB_MAC16(Mac):
-    """A 16×16 product in an SB_MAC16. Its own adder is too narrow, so the sum is in fabric.
+    """The cell with its 16×16 product in an SB_MAC16, and its sum and registers in fabric.
 
-    So are the registers. `synth_ice40 -dsp` rewrites every SB_MAC16 as if it had none, so those
-    switched on here would silently vanish. That pass may pack the inputs' registers; `keep`
-    stops it at the product, since it would go on to pack the adder wrongly.
+    The block's own adder is too narrow. `synth_ice40 -dsp` rewrites every SB_MAC16 as if it had
+    no registers, so those switched on here would silently vanish. That pass may pack the inputs'
+    registers; `keep` stops it at the product, since it would go on to pack the adder wrongly.
     """
 
     digit_bits = 16
@@ -30,7 +31,7 @@ class SB_MAC16(Mac):
         m = Module()
         x, y = self._hold_in_fabric(m)
         product = Signal(2 * self.digit_bits, attrs={"keep": 1})
-        m.submodules.dsp = Instance(
+        dsp = Instance(
             "SB_MAC16",
             ("p", "TOPOUTPUT_SELECT", _PRODUCT),
             ("p", "BOTOUTPUT_SELECT", _PRODUCT),
@@ -43,6 +44,11 @@ class SB_MAC16(Mac):
             i_D=Const(0, 16),
             o_O=product,
         )
+
+        def model(m: Module, x: Signal, y: Signal) -> None:
+            m.d.comb += product.eq(x * y)
+
+        m.submodules.dsp = with_model(dsp, model, (x, y))
         self._accumulate_in_fabric(m, register(m, product, "product_held"))
         return m
 

@@ -25,6 +25,23 @@ class Mac(wiring.Component):
     else: on some families it is a dedicated wire. A `short` cell has no addend, and gives `p`
     in cycle 2. A `deep` cell has one more register, so its addend and `p` are a cycle later.
     Above `exact_bits`, `p` is right only when the addend is zero, which shortens a fabric adder.
+
+    Attributes
+    ----------
+    x : In
+        The first factor.
+    load : In
+        Takes `x` in this cycle.
+    y : In
+        The second factor, taken in every cycle.
+    c : In
+        The addend, unless `shift` is given.
+    p : Out
+        The result.
+    cascade_in : In
+        The addend before its shift, if `shift` is given.
+    cascade_out : Out
+        The result again, for the next cell's `cascade_in`.
     """
 
     digit_bits: ClassVar[int] = 17
@@ -73,10 +90,7 @@ class Mac(wiring.Component):
     def elaborate(self, platform: object) -> Module: ...
 
     def _hold_in_fabric(self, m: Module) -> tuple[Signal, Signal]:
-        x = Signal.like(self.x, name="x_held", reset_less=True)
-        with m.If(self.load):
-            m.d.sync += x.eq(self.x)
-        return x, register(m, self.y, "y_held")
+        return hold_factors(m, self.x, self.load, self.y)
 
     def _accumulate_in_fabric(self, m: Module, product: Value) -> None:
         if self.deep:
@@ -87,8 +101,16 @@ class Mac(wiring.Component):
         m.d.comb += [self.p.eq(total), self.cascade_out.eq(total)]
 
 
+def hold_factors(m: Module, x: Value, load: Value, y: Value) -> tuple[Signal, Signal]:
+    """A cell's input registers, in fabric: `x` as of the last `load`, and `y` a cycle later."""
+    held = Signal(len(x), name="x_held", reset_less=True)
+    with m.If(load):
+        m.d.sync += held.eq(x)
+    return held, register(m, y, "y_held")
+
+
 class Portable(Mac):
-    """Plain arithmetic, for simulation and for families that have no cell here."""
+    """The cell in plain arithmetic, for simulation and for families that have no cell here."""
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

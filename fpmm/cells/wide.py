@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal
+from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..arguments import check_integer
 from ..pipeline import register
 from .mac import Mac
+from .primitive import with_model
 from .xc7 import DSP48E1
 
 X_BITS = 17
@@ -26,7 +27,7 @@ _LOW_BUSES = {"ALUMODE": 4, "CARRYINSEL": 3, "D": 25, "INMODE": 5}
 
 
 class WideMac(wiring.Component):
-    """p = x·y + addend, unsigned, modulo 2^`width`, with no register on the inputs.
+    """One wide DSP block: p = x·y + addend, unsigned, modulo 2^`width`, with no input register.
 
     ::
 
@@ -38,6 +39,21 @@ class WideMac(wiring.Component):
 
     If `cell` is `DSP48E1`, this is one instance of that primitive. With any other it is a plain
     `*`, since no other family has a block of this shape.
+
+    Attributes
+    ----------
+    x : In
+        The factor of 17 bits.
+    y : In
+        The factor of 24 bits.
+    c : In
+        The addend, unless `cascaded`.
+    p : Out
+        The result.
+    cascade_in : In
+        The addend before its shift, if `cascaded`.
+    cascade_out : Out
+        The result again, for the next cell's `cascade_in`.
     """
 
     x: Signal
@@ -64,16 +80,23 @@ class WideMac(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
+        inputs = self.x, self.y, self.cascade_in[X_BITS:] if self._cascaded else self.c
         if self._primitive:
             total = Signal(_SUM_BITS)
-            m.submodules.dsp = self._instance(total)
+
+            def model(m: Module, *pins: Value) -> None:
+                m.d.comb += total.eq(self._in_fabric(m, *pins, width=_SUM_BITS))
+
+            m.submodules.dsp = with_model(self._instance(total), model, inputs)
         else:
-            addend = self.cascade_in[X_BITS:] if self._cascaded else self.c
-            product = register(m, self.x * self.y, "product")
-            total = register(m, product + addend, "total", width=len(self.p))
-            m.d.comb += self.cascade_out.eq(total)
+            total = self._in_fabric(m, *inputs, width=len(self.p))
         m.d.comb += self.p.eq(total)
         return m
+
+    def _in_fabric(self, m: Module, x: Value, y: Value, addend: Value, *, width: int) -> Signal:
+        total = register(m, register(m, x * y, "product") + addend, "total", width=width)
+        m.d.comb += self.cascade_out.eq(total)
+        return total
 
     def _instance(self, total: Signal) -> Instance:
         ports: dict[str, Any] = {

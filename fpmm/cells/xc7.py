@@ -1,11 +1,14 @@
 """The Xilinx 7 series family (port and mode names from UG479)."""
 
+from functools import partial
 from typing import Any
 
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal
 
+from ..pipeline import register
 from .description import Family, Synthesis
-from .mac import Mac
+from .mac import Mac, hold_factors
+from .primitive import with_model
 from .ram import InferredRam
 
 _PRODUCT = 0b01_01  # OPMODE[3:0]
@@ -46,7 +49,7 @@ class DSP48E1(Mac):
         else:
             ports |= {"i_C": Const(0, 48), "i_PCIN": self.cascade_in}
         total = Signal(48)
-        m.submodules.dsp = Instance(
+        dsp = Instance(
             "DSP48E1",
             i_CLK=ClockSignal(),
             i_A=Cat(self.y, Const(0, 13)),
@@ -58,8 +61,19 @@ class DSP48E1(Mac):
             o_PCOUT=self.cascade_out,
             **ports,
         )
+        inputs = self.x, self.load, self.y, ports["i_C"] if self.shift is None else self.cascade_in
+        m.submodules.dsp = with_model(dsp, partial(self._model, total), inputs)
         m.d.comb += self.p.eq(total)
         return m
+
+    def _model(self, total: Signal, m: Module, *pins: Signal) -> None:
+        x, load, y, addend = pins
+        x, y = hold_factors(m, x, load, y)
+        product = register(m, x * y, "deep") if self.deep else x * y
+        if not self.short:
+            product = register(m, product, "product")
+        m.d.sync += total.eq(product + addend[self.shift :])
+        m.d.comb += self.cascade_out.eq(total)
 
 
 XC7 = Family(

@@ -9,7 +9,15 @@ from ..rtl import Design, ports
 
 
 class Harness(wiring.Component):
-    """One pin shifts into all the inputs, and all the outputs fold into another."""
+    """A design between registers, with only two pins.
+
+    Attributes
+    ----------
+    i : In
+        Shifts into all the design's inputs.
+    o : Out
+        All the design's outputs, folded into one bit.
+    """
 
     i: Signal
     o: Signal

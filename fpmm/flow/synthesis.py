@@ -3,7 +3,6 @@
 import json
 import logging
 import re
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,6 +10,7 @@ from math import ceil
 from pathlib import Path
 
 from ..cells.family import Family, find_target
+from ..cleanup import scratch_directory
 from ..rtl import Design, to_rtlil
 from .harness import Harness
 from .tools import FIRST_RUN, ToolError, package_directory, yosys, yowasp
@@ -54,8 +54,8 @@ def synthesise(
     delays = family.require_synthesis().delays
     if route:
         package_directory(family.require_router().package)
-    with tempfile.TemporaryDirectory() as scratch:
-        directory = directory or Path(scratch)
+    with scratch_directory() as scratch:
+        directory = directory or scratch
         _log.info("Synthesising for %s (%s)", family.name, FIRST_RUN)
         _run_yosys(make(), family, [COUNT_CELLS, *_timing_script(delays)], directory)
         area = count_resources(read_cells(directory), family)

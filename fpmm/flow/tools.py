@@ -1,29 +1,79 @@
-"""Runs the outside programs."""
+"""Runs outside programs, so that neither they nor their temporary files outlive the call."""
 
 import importlib.util
+import os
 import subprocess
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
+from ..cleanup import killed_afterwards, lasting_scratch_directory, scratch_directory
+from ..files import why_unwritable
+
 FIRST_RUN = "a tool's first run on a machine takes about a minute more"
+POLL_SECONDS = 0.1
+
+_thread = threading.local()
 
 
 class ToolError(Exception):
     """An outside program is missing, or has failed."""
 
 
-def run(name: str, command: Sequence[str], directory: Path) -> None:
-    try:
-        result = subprocess.run(
-            command, cwd=directory, capture_output=True, text=True, stdin=subprocess.DEVNULL
-        )
-    except OSError as error:
-        raise ToolError(f"{name} could not start: {error.strerror}") from error
-    if result.returncode:
-        lines = (result.stdout + result.stderr).strip().splitlines()
+def run(
+    name: str, command: Sequence[str], directory: Path, *, variables: Mapping[str, str] = {}
+) -> None:
+    """Runs `command` in `directory`, with `variables` added to its environment.
+
+    Raises `ToolError`, which calls it `name`, unless it succeeds.
+    """
+    with scratch_directory() as scratch:  # a killed tool cannot remove its own temporary files
+        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))
+        try:
+            process = subprocess.Popen(
+                command,
+                cwd=directory,
+                env={**os.environ, **temporary, **variables},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                errors="replace",
+            )
+        except OSError as error:
+            raise ToolError(f"{name} could not start: {error.strerror}") from error
+        with process, killed_afterwards(process):
+            lines = _output(name, process).strip().splitlines()
+    if process.returncode:
         reasons = [line for line in lines if "error" in line.lower()] or lines[-1:]
-        raise ToolError(f"{name} failed: {reasons[0] if reasons else result.returncode}")
+        raise ToolError(f"{name} failed: {reasons[0] if reasons else process.returncode}")
+
+
+def _output(name: str, process: subprocess.Popen[str]) -> str:
+    while not is_abandoned():
+        with suppress(subprocess.TimeoutExpired):
+            return "".join(process.communicate(timeout=POLL_SECONDS))
+    raise ToolError(f"{name} was stopped")
+
+
+@contextmanager
+def tool_threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool of threads whose tools are killed, and not waited for, when the block ends."""
+    ended = threading.Event()
+    pool = ThreadPoolExecutor(count, initializer=setattr, initargs=(_thread, "ended", ended))
+    try:
+        yield pool
+    finally:
+        ended.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def is_abandoned() -> bool:
+    """Whether this thread is one of `tool_threads` whose block has ended."""
+    return hasattr(_thread, "ended") and _thread.ended.is_set()
 
 
 def package_directory(package: str) -> Path:
@@ -36,16 +86,37 @@ def package_directory(package: str) -> Path:
 
 
 def yowasp(tool: str, arguments: Sequence[str], directory: Path, *, package: str = "") -> None:
-    """The tools run in a sandbox, so all their files must be under `directory`.
+    """Runs a tool from YoWASP. It is in a sandbox, so all its files must be under `directory`.
 
     `package` names the tool that brings this one along, if it has no package of its own.
     """
+    import platformdirs  # not at the top, since every command imports `ToolError`
+
     name, module = tool.replace("-", "_"), f"yowasp_{package or tool}".replace("-", "_")
     package_directory(module)
+    usual = platformdirs.user_cache_dir("YoWASP", appauthor=False)
+    root = Path(os.environ.get("YOWASP_CACHE_DIR") or usual).absolute()
+    if why_unwritable(root / module):
+        root = _writable_view(root)
     start = f"import sys, {module} as tool; sys.exit(tool.run_{name}(sys.argv[1:]))"
-    run(tool, [sys.executable, "-c", start, *arguments], directory)
+    command = [sys.executable, "-c", start, *arguments]
+    run(tool, command, directory, variables={"YOWASP_CACHE_DIR": str(root)})
+
+
+@cache
+def _writable_view(root: Path) -> Path:
+    """Links to what a read-only cache holds. YoWASP would crash on adding to the real one."""
+    view = lasting_scratch_directory() / f"yowasp-{abs(hash(root))}"
+    with suppress(OSError):
+        for entry in root.glob("*/*.wasm/*"):
+            link = view / entry.relative_to(root)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):  # another thread's
+                link.symlink_to(entry)
+    return view
 
 
 def yosys(script: Sequence[str], directory: Path) -> None:
+    """Runs Yosys on the lines of `script` in `directory`, where it leaves `yosys.log`."""
     (directory / "script.ys").write_text("\n".join(script) + "\n")
     yowasp("yosys", ["-q", "-l", "yosys.log", "script.ys"], directory)

@@ -1,4 +1,4 @@
-"""What both simulators offer."""
+"""The interface that the compiled and the interpreted simulator share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -18,7 +18,10 @@ class Exchange:
 
 
 class Simulation(ABC):
-    """A component with one clock. Ports go by their Verilog names, such as `bus__adr`."""
+    """A running simulation of a component with one clock.
+
+    Ports go by their Verilog names, such as `bus__adr`.
+    """
 
     compiled: bool
     cycles = 0

@@ -3,13 +3,12 @@
 import hashlib
 import logging
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 from ..rtl import Design, to_rtlil
 from .base import Simulation
-from .build import alias, build, find_compiler, is_built, library_path
+from .cache import compiled_model
 from .compiled import CompiledSimulation
 from .interpreted import InterpretedSimulation
 
@@ -17,7 +16,7 @@ _log = logging.getLogger(__name__)
 
 
 def source_digest(*packages: ModuleType) -> str:
-    """Changes whenever the code of any of `packages` does."""
+    """A digest that changes whenever the code of any of `packages` does."""
     digest = hashlib.sha256()
     for package in packages:
         for path in sorted(Path(package.__path__[0]).rglob("*.py")):
@@ -37,18 +36,8 @@ def simulate(
     The compiled model is cached under its RTL. A `key` that identifies the design as surely
     saves elaborating it to find that out.
     """
-
-    @cache
-    def netlist() -> str:
-        return to_rtlil(make())
-
-    library = library_path(key or netlist())
-    if not is_built(library):
-        compiler = find_compiler()
-        if compiler is None:
-            _log.warning("No C++ compiler found: using Amaranth's simulator, which is far slower")
-            return InterpretedSimulation(make(), vcd=vcd)
-        shared = library_path(netlist())
-        build(shared, compiler, netlist)
-        alias(shared, library)
+    library = compiled_model(lambda: to_rtlil(make()), key=key)
+    if library is None:
+        _log.warning("No C++ compiler found: using Amaranth's simulator, which is far slower")
+        return InterpretedSimulation(make(), vcd=vcd)
     return CompiledSimulation(library, vcd=vcd, traced=traced)

@@ -16,7 +16,7 @@ _MOMENT = 1e-12
 
 
 class InterpretedSimulation(Simulation):
-    """Needs nothing but Python. Its waveform has every signal."""
+    """A simulation in Amaranth's simulator, which needs only Python and records every signal."""
 
     compiled = False
 

@@ -19,7 +19,7 @@ from ecc_core.configuration import Configuration
 from ecc_core.presets import PRESETS, resolve
 from fpmm.flow.tools import ToolError, yosys
 from fpmm.rtl import to_rtlil
-from fpmm.sim.build import alias, build, find_compiler, is_built, library_path
+from fpmm.sim.cache import compiled_model
 from fpmm.sim.choose import source_digest
 from fpmm.sim.compiled import CompiledSimulation
 
@@ -124,15 +124,12 @@ def _open(core: str | Configuration) -> CompiledSimulation:
     # A preset's name and our source stand for its netlist, which takes seconds to make.
     packages = (fpmm, ecc_core, sys.modules[__name__.partition(".")[0]])
     preset = next((name for name, preset in PRESETS.items() if preset is resolve(core)), None)
-    name = f"{preset} {source_digest(*packages)}" if preset else netlist()
-    library = library_path(name + cpu.verilog())
-    if not is_built(library):
-        compiler = find_compiler()
-        if compiler is None:
-            raise ToolError("Simulating the RISC-V system needs a C++ compiler, such as g++")
-        shared = library_path(netlist() + cpu.verilog())
-        build(shared, compiler, lambda: _with_cpu(netlist()))
-        alias(shared, library)
+    key = f"{preset} {source_digest(*packages)} {cpu.verilog()}" if preset else None
+    library = compiled_model(
+        lambda: netlist() + cpu.verilog(), key=key, to_netlist=lambda _: _with_cpu(netlist())
+    )
+    if library is None:
+        raise ToolError("Simulating the RISC-V system needs a C++ compiler, such as g++")
     return CompiledSimulation(library)
 
 

@@ -1,0 +1,87 @@
+"""The cache of compiled simulators. One that is read-only is still used for what it holds."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from ..cleanup import lasting_scratch_directory
+from ..files import why_unwritable, write_whole
+from .build import compile_model, find_compiler, recipe
+
+_log = logging.getLogger(__name__)
+
+
+def cache_directory() -> Path:
+    """$FPMM_CACHE, or else the user's cache."""
+    return Path(os.environ.get("FPMM_CACHE") or platformdirs.user_cache_dir("fpmm-ecc")).absolute()
+
+
+def writable_directory() -> Path:
+    """The cache or, if that cannot be written, a directory that lasts as long as this process."""
+    return lasting_scratch_directory() if why_unwritable(cache_directory()) else cache_directory()
+
+
+def compiled_model(
+    source: Callable[[], str],
+    *,
+    key: str | None = None,
+    to_netlist: Callable[[str], str] = lambda source: source,
+) -> Path | None:
+    """A design's shared library, from the cache or newly compiled. None without a compiler.
+
+    `source` gives the text that it is cached under, which `to_netlist` turns into RTLIL. A `key`
+    that identifies the design as surely saves calling `source` the next time.
+    """
+    if key is not None and (library := _find(key)):
+        return library
+    text = source()
+    library = _find(text)
+    if library is None:
+        compiler = find_compiler()
+        if compiler is None:
+            return None
+        if reason := why_unwritable(cache_directory()):
+            _log.warning("Cannot cache the simulator in %s: %s", cache_directory(), reason)
+        library = _store(text, lambda: compile_model(compiler, to_netlist(text)))
+    if key is not None:
+        _store(key, library.read_bytes)
+    return library
+
+
+def _name(key: str) -> str:
+    return hashlib.sha256(f"{key}\0{recipe()}".encode()).hexdigest()[:32] + ".so"
+
+
+def _find(key: str) -> Path | None:
+    name = _name(key)
+    if _is_whole(library := cache_directory() / name):
+        return library
+    return library if _is_whole(library := writable_directory() / name) else None
+
+
+def _store(key: str, make: Callable[[], bytes]) -> Path:
+    """Calls `make` unless another process has stored its result meanwhile."""
+    library = writable_directory() / _name(key)
+    with FileLock(library.with_suffix(".lock")):
+        if not _is_whole(library):
+            content = make()
+            write_whole(library, content, mode=0o777)
+            write_whole(library.with_suffix(".sha256"), _checksum(content))
+    return library
+
+
+def _is_whole(library: Path) -> bool:
+    """Loading a damaged one could crash the process."""
+    try:
+        return library.with_suffix(".sha256").read_bytes() == _checksum(library.read_bytes())
+    except OSError:
+        return False
+
+
+def _checksum(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()
