@@ -1,20 +1,20 @@
-"""A key file as the boot ROM's key, and a signature file as the ROM takes it."""
+"""Turns a key file and a signature file into what the boot ROM takes."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import ecc_soc
+from ecc_soc.keys import EcKey, Ed25519Key
+from ecc_soc.keys.digests import DEFAULT_HASH, find_hash
+from ecc_soc.keys.schemes.ecdsa import decode_ecdsa
 from ecc_soc.riscv import BootKey
 from ecc_soc.riscv.key import DIGEST_BYTES
 
 from . import options
-from .files.keys import read_key
-from .files.kinds import EcKey, Ed25519Key
-from .files.messages import DEFAULT_HASH, find_hash
-from .files.signatures import decode_ecdsa
 
 
 def add_options(parser: ArgumentParser, *, required: bool) -> None:
+    """Adds the boot ROM's `--key` and `--hash`, and `--passphrase-file`."""
     parser.add_argument(
         "--key",
         required=required,
@@ -32,7 +32,8 @@ def add_options(parser: ArgumentParser, *, required: bool) -> None:
 
 
 def read_signing_key(arguments: Namespace) -> EcKey | Ed25519Key:
-    key = read_key(arguments.key, private=False, passphrase=arguments.passphrase)
+    """Reads `--key`, and refuses one that the boot ROM cannot use."""
+    key = arguments.passphrase.load_key(arguments.key, private=False)
     if not isinstance(key, EcKey | Ed25519Key):
         raise ValueError(f"The boot ROM takes ECDSA and Ed25519 keys, not {key.name}")
     if isinstance(key, Ed25519Key) and arguments.hash not in (None, "sha512"):
@@ -41,7 +42,7 @@ def read_signing_key(arguments: Namespace) -> EcKey | Ed25519Key:
 
 
 def boot_key(key: EcKey | Ed25519Key, hash_name: str | None) -> BootKey:
-    """A private key's file need not carry the public key. The simulated core then derives it."""
+    """Returns the key for the ROM. If its file has no public part, a simulated core derives it."""
     if isinstance(key, Ed25519Key):
         public = key.public
         if public is None:
@@ -56,7 +57,7 @@ def boot_key(key: EcKey | Ed25519Key, hash_name: str | None) -> BootKey:
 
 
 def rom_signature(key: EcKey | Ed25519Key, encoded: bytes, size: int) -> bytes:
-    """Two halves of `size` bytes. A malformed one becomes empty, for the ROM to refuse."""
+    """Returns a signature as two halves of `size` bytes, or empty, for the ROM to refuse."""
     if isinstance(key, Ed25519Key):
         return encoded if len(encoded) == 2 * size else b""
     pair = decode_ecdsa(key.curve, encoded, None)

@@ -1,4 +1,4 @@
-"""Options that several subcommands share."""
+"""The options that several subcommands share, and the core that they choose."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
@@ -9,14 +9,23 @@ from typing import Any
 
 import ecc_soc
 from ecc_core import PRESETS, Command, Configuration
+from ecc_core.curves import Curve
 from ecc_core.programs.catalog import METHODS
+from ecc_soc.driver.rsa import check_key
+from ecc_soc.driver.weierstrass import check_size
 
-from .files.cores import find_core
+from .console import remark
+from .files.cores import NamedCore, find_core
 from .files.disk import waveform
 from .files.passphrase import Passphrase
 
+BOARD = "board"
+_DEFAULT, _DEFAULT_FOR_RSA = "default", "rsa"
+
 
 def integer_from(low: int, high: int) -> Callable[[str], int]:
+    """Returns the type of an option that takes an integer from `low` to `high`."""
+
     def parse(text: str) -> int:
         try:
             value = int(text)
@@ -30,12 +39,14 @@ def integer_from(low: int, high: int) -> Callable[[str], int]:
 
 
 def output_path(text: str) -> Path:
+    """The type of an option that names a file to write."""
     if text in ("", "-"):
         raise ArgumentTypeError("must be the name of a file")
     return Path(text)
 
 
 def add_passphrase(parser: ArgumentParser) -> None:
+    """Adds `--passphrase-file`."""
     parser.add_argument(
         "--passphrase-file",
         dest="passphrase",
@@ -47,29 +58,31 @@ def add_passphrase(parser: ArgumentParser) -> None:
 
 
 def add_vcd(parser: ArgumentParser) -> None:
+    """Adds `--vcd`."""
     parser.add_argument("--vcd", type=Path, metavar="FILE", help="record a waveform; it shows keys")
 
 
 def add_method(parser: ArgumentParser) -> None:
+    """Adds `--method`."""
     parser.add_argument(
         "--method", choices=METHODS, help="default: window. double-and-add leaks the scalar"
     )
 
 
 def add_core(parser: Any, default: str | None = "default", note: str = "default: default") -> None:
-    """`parser` may be a group of arguments."""
+    """Adds `--core`. `parser` may be a group of arguments."""
     parser.add_argument(
         "--core",
         type=find_core,
-        default=default,
+        default=default and replace(find_core(default), named=False),
         metavar="PRESET|FILE",
         help=f"{', '.join(PRESETS)}, or a Python file that sets `core` ({note})",
     )
 
 
 def add_simulated_core(parser: ArgumentParser) -> None:
-    """What `accelerator` needs: a preset to simulate, or a board in its place."""
-    add_core(parser, note="default: default, or rsa")
+    """Adds what `accelerator` needs: a core to simulate, or a board in its place."""
+    add_core(parser, note="default: default, or rsa for RSA")
     add_vcd(parser)
     parser.add_argument(
         "--device", metavar="PORT", help="use the board on this serial port, and its own core"
@@ -77,12 +90,13 @@ def add_simulated_core(parser: ArgumentParser) -> None:
 
 
 def configuration(arguments: Namespace) -> Configuration:
+    """Returns the configuration of `--core`, with `--method` applied."""
     chosen, method = arguments.core.configuration, getattr(arguments, "method", None)
     return replace(chosen, method=method) if method else chosen
 
 
 def board_port(arguments: Namespace) -> str | None:
-    """`--device`, unless it comes with an option that only a simulation can honour."""
+    """Returns `--device`, unless it comes with an option that only a simulation can honour."""
     port = getattr(arguments, "device", None)
     for option in ("vcd", "method"):
         if port is not None and getattr(arguments, option, None) is not None:
@@ -91,31 +105,72 @@ def board_port(arguments: Namespace) -> str | None:
 
 
 def place(arguments: Namespace) -> str:
-    """Where the command runs, in words."""
+    """Returns where the command runs, in words."""
     if (port := board_port(arguments)) is not None:
         return f"the board at {port}"
     return f"a simulation of the {arguments.core.name} core's RTL"
 
 
+def core_report(arguments: Namespace) -> dict[str, str]:
+    """Returns the JSON's `core`, which `main` adds to the result of any subcommand with `--core`.
+
+    It is the preset or the file that ran. A board does not tell its preset, so it is "board".
+    """
+    if getattr(arguments, "device", None) is not None:
+        return {"core": BOARD}
+    core = getattr(arguments, "core", None)
+    return {"core": core.name} if isinstance(core, NamedCore) else {}
+
+
+def require_rsa(arguments: Namespace) -> None:
+    """Makes sure that a simulated core has modular powers. `rsa` stands in for `default`."""
+    core = arguments.core
+    if board_port(arguments) is not None or core.configuration.supports(Command.MODEXP):
+        return
+    if core.name != _DEFAULT:
+        raise ValueError(f"The {core.name} core has no modular powers: leave out --core")
+    if core.named:
+        remark(
+            f"Warning: the {core.name} core has no RSA, so the {_DEFAULT_FOR_RSA} core runs instead"
+        )
+    arguments.core = find_core(_DEFAULT_FOR_RSA)
+
+
+def simulated_core(arguments: Namespace) -> Configuration | None:
+    """Returns the core that will be simulated, or None for a board.
+
+    Checks against it spare the wait for a simulator. On a board, the driver makes the same checks.
+    """
+    if board_port(arguments) is not None:
+        return None
+    _require_built_in_commands(arguments)
+    return arguments.core.configuration
+
+
+def check_curve(arguments: Namespace, curve: Curve) -> None:
+    """Refuses a curve that is too large for the simulated core."""
+    if core := simulated_core(arguments):
+        check_size(curve, core.curve_limit)
+
+
+def check_rsa_key(arguments: Namespace, key: ecc_soc.RsaKey) -> None:
+    """Refuses an RSA key that is too large for the simulated core."""
+    if core := simulated_core(arguments):
+        check_key(key, core.max_bits)
+
+
 def _require_built_in_commands(arguments: Namespace) -> None:
     core = arguments.core.configuration
-    if core.program and set(core.microcode.commands) & set(Command) == {Command.WIPE}:
+    if not any(map(core.supports, (Command.LOAD_CURVE, Command.LOAD_25519, Command.LOAD_MODULUS))):
         raise ValueError(
             f"The {arguments.core.name} core has only commands of its own, which run from Python: "
             "choose another --core"
         )
 
 
-def max_bits(arguments: Namespace) -> int:
-    if (port := board_port(arguments)) is not None:
-        with ecc_soc.connect(port) as device:
-            return device.max_bits
-    _require_built_in_commands(arguments)
-    return arguments.core.configuration.max_bits
-
-
 @contextmanager
 def accelerator(arguments: Namespace) -> Iterator[ecc_soc.Accelerator]:
+    """Opens the board of `--device`, or else a simulation of `--core`."""
     if (port := board_port(arguments)) is not None:
         with ecc_soc.connect(port) as device:
             yield device
@@ -127,6 +182,7 @@ def accelerator(arguments: Namespace) -> Iterator[ecc_soc.Accelerator]:
 
 @contextmanager
 def simulated(arguments: Namespace) -> Iterator[ecc_soc.Accelerator]:
+    """Opens a simulation of `--core`, and records it if there is a `--vcd`."""
     with (
         waveform(arguments.vcd) as vcd,
         ecc_soc.simulate(configuration(arguments), vcd=vcd) as device,
@@ -135,4 +191,5 @@ def simulated(arguments: Namespace) -> Iterator[ecc_soc.Accelerator]:
 
 
 def cycle_counts(device: ecc_soc.Accelerator) -> dict[str, int]:
+    """Returns the JSON's `cycles` and `setup_cycles`, of the last operation."""
     return {"cycles": device.cycles, "setup_cycles": device.setup_cycles}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 
 def figure(value: object) -> str:
+    """Returns a value as a table shows it."""
     if value is None:
         return "-"
     if isinstance(value, bool):
@@ -12,6 +13,7 @@ def figure(value: object) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Returns a Markdown table with its columns aligned."""
     cells = [list(header), *([figure(value) for value in row] for row in rows)]
     widths = [max(len(row[column]) for row in cells) for column in range(len(header))]
     cells.insert(1, ["-" * width for width in widths])

@@ -226,7 +226,7 @@ def mode_of(op: Op) -> data.StructLayout:
 def encode(op: Op, *, d: int = 0, a: int = 0, b: int = 0, immediate: int = 0, **mode: Any) -> int:
     """An instruction's word."""
     high, low = divmod(immediate, 1 << IMMEDIATE_IN_B)
-    packed = mode_of(op).const(mode).as_bits()
+    packed = mode_of(op).const({**mode}).as_bits()
     return WORD.const({"op": op, "d": d | high, "a": a, "b": b | low, "mode": packed}).as_bits()
 
 

@@ -70,11 +70,12 @@ def declared_rams(hierarchy: Hierarchy) -> list[DeclaredRam]:
             undeclared.append(".".join(path))
             continue
         secrecy, public_top_bits = declaration
-        width = Shape.cast(fragment._data.shape).width
+        memory: Any = fragment  # Amaranth has no public way to ask an elaborated memory
+        width = Shape.cast(memory._data.shape).width
         secret_bits = 0 if secrecy is Secrecy.PUBLIC else width - public_top_bits
         if secrecy is not Secrecy.PUBLIC and public_top_bits and secret_bits <= 0:
             raise ValueError(f"The RAM {'.'.join(path)} is declared secret, but no bit of it is")
-        rams.append(DeclaredRam(path, secrecy, secret_bits, bool(fragment._write_ports)))
+        rams.append(DeclaredRam(path, secrecy, secret_bits, bool(memory._write_ports)))
     if undeclared:
         raise ValueError(
             f"No secrecy is declared for the RAM {', '.join(undeclared)}. Write "

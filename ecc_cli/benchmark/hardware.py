@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from fpmm.cells import FAMILIES, Family
+from fpmm.files import staged
 from fpmm.flow import synthesis
 from fpmm.rtl import Design, to_rtlil
-
-from ..files.disk import staged
 
 
 def implement(

@@ -5,13 +5,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ecc_soc import riscv
+from ecc_soc.keys import load_signature
 from ecc_soc.riscv.board import boot_board
 from ecc_soc.riscv.layout import MAX_IMAGE_BYTES
 from ecc_soc.riscv.simulated import DEFAULT_MAX_CYCLES
+from fpmm.files import read_bytes
 
 from .. import boot_key
-from ..files.disk import read_bytes
-from ..files.signatures import read_signature
+from ..console import say
 from ..options import add_core, integer_from
 from ..result import Result
 
@@ -41,12 +42,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Result:
-    image, encoded = read_bytes(arguments.image), read_signature(arguments.signature)
+    image, encoded = read_bytes(arguments.image), load_signature(arguments.signature)
     riscv.frame(image, b"")  # refuses a large image before any passphrase or simulation
     key = boot_key.read_signing_key(arguments)
     trusted = boot_key.boot_key(key, arguments.hash)
     signature = boot_key.rom_signature(key, encoded, trusted.number_bytes)
-    live = not arguments.json and sys.stdout.isatty()
+    live = not arguments.json and sys.stdout is not None and sys.stdout.isatty()
     show = _show if live else lambda output: None
     if arguments.device is not None:
         booted, output = boot_board(arguments.device, image, signature, show=show)
@@ -78,4 +79,4 @@ def _printable(output: bytes) -> str:
 
 
 def _show(output: bytes) -> None:
-    print(_printable(output), end="", flush=True)
+    say(_printable(output), end="")

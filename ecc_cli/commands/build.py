@@ -22,11 +22,11 @@ from ecc_soc.gateware.bridge import BridgedPeripheral
 from ecc_soc.riscv import BootKey
 from ecc_soc.riscv.system import System
 from fpmm.cleanup import scratch_directory
+from fpmm.files import staged
 from fpmm.flow import ToolError, tools
 
 from .. import boot_key
 from ..files.cores import find_core
-from ..files.disk import staged
 from ..files.products import check_replaceable, publish
 from ..options import add_core, integer_from
 from ..result import Result

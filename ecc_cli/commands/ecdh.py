@@ -3,11 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ecc_soc.driver.weierstrass import check_size
+from ecc_soc.keys import EcKey, X25519Key
 
 from .. import options
-from ..files.keys import read_key
-from ..files.kinds import EcKey, X25519Key
 from ..result import Result
 
 
@@ -28,7 +26,7 @@ def run(arguments: Namespace) -> Result:
             public = peer.public or device.x25519(peer.private or b"")
             secret = device.x25519(own.private or b"", public)
     elif isinstance(own, EcKey) and isinstance(peer, EcKey) and own.curve == peer.curve:
-        check_size(own.curve, options.max_bits(arguments))
+        options.check_curve(arguments, own.curve)
         with options.accelerator(arguments) as device:
             point = peer.point or device.multiply(own.curve, peer.scalar or 0)
             secret = device.ecdh(own.curve, own.scalar or 0, point)
@@ -38,7 +36,7 @@ def run(arguments: Namespace) -> Result:
 
 
 def _read(arguments: Namespace, path: Path, private: bool) -> EcKey | X25519Key:
-    key = read_key(path, private=private, passphrase=arguments.passphrase)
+    key = arguments.passphrase.load_key(path, private=private)
     if not isinstance(key, EcKey | X25519Key):
         raise ValueError(f"{path}: {key.name} keys are not for ECDH")
     return key

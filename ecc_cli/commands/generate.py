@@ -7,6 +7,7 @@ from ecc_soc import export
 from fpmm.cells import FAMILIES
 from fpmm.verilog import MARK, multiplier_files
 
+from ..files.clashes import refuse_inputs
 from ..files.disk import write_generated
 from ..multiplier_options import add_core_or_multiplier, multiplier_maker, wants_core
 from ..options import configuration
@@ -30,6 +31,7 @@ def run(arguments: Namespace) -> Result:
         files = multiplier_files(unit, module)
         figures = {"words": unit.max_words, "word_bits": unit.word_bits}
         figures |= {"latency": unit.latency, "interval": unit.interval}
+    refuse_inputs((arguments.out / name for name in files), arguments)
     paths = [str(path) for path in write_generated(arguments.out, files, mark=MARK)]
     text = "\n".join(f"Wrote {path}" for path in paths)
     return Result({"module": module, "files": paths, **figures}, text)

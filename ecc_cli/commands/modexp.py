@@ -4,11 +4,10 @@ from argparse import ArgumentParser, Namespace
 
 from ecc_core.abi import MAX_MODULUS_BITS
 from ecc_soc.driver.rsa import BLIND_BITS, check_power
+from ecc_soc.keys.numbers import parse_integer
 
 from .. import options
-from ..numbers import parse_integer
 from ..result import Result
-from ..schemes.rsa import choose_core
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -40,8 +39,9 @@ def run(arguments: Namespace) -> Result:
         "order": None if arguments.order is None else parse_integer(arguments.order, "The order"),
         "blind_bits": arguments.blind_bits or BLIND_BITS,
     }
-    choose_core(arguments)
-    check_power(options.max_bits(arguments), *numbers, **choices)
+    options.require_rsa(arguments)
+    if core := options.simulated_core(arguments):
+        check_power(core.max_bits, *numbers, **choices)
     with options.accelerator(arguments) as device:
         result = device.modexp(*numbers, **choices)
     return Result({"result": hex(result)} | options.cycle_counts(device))

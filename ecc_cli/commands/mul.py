@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 from ecc_core.curves import Point
-from ecc_soc.driver.weierstrass import check_operands, check_size
+from ecc_soc.driver.weierstrass import check_operands
+from ecc_soc.keys.numbers import parse_integer
 
 from .. import options
 from ..files.curves import find_curve
-from ..numbers import parse_integer
 from ..result import Result
 
 
@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> Result:
     curve = find_curve(arguments.curve)
     scalar = parse_integer(arguments.scalar, "The scalar")
     point = curve.generator if arguments.point is None else _parse_point(arguments.point)
-    check_size(curve, options.max_bits(arguments))
+    options.check_curve(arguments, curve)
     check_operands(curve, scalar, point)
     with options.accelerator(arguments) as device:
         x, y = device.multiply(curve, scalar, point)

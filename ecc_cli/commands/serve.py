@@ -10,6 +10,7 @@ from typing import NoReturn
 from ecc_soc.driver.simulated_board import pseudo_terminal, serve, simulated_board
 
 from .. import options
+from ..console import say
 
 _log = logging.getLogger("fpmm.serve")
 
@@ -25,9 +26,12 @@ def run(arguments: Namespace) -> NoReturn:
         simulated_board(options.configuration(arguments)) as line,
         suppress(KeyboardInterrupt),
     ):
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.default_int_handler)
-        print(json.dumps({"device": path}) if arguments.json else path, flush=True)
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & ignores it
+        say(
+            json.dumps({"device": path} | options.core_report(arguments))
+            if arguments.json
+            else path
+        )
         _log.info("Serving the %s core until Ctrl-C", arguments.core.name)
         serve(line, descriptor)
     raise SystemExit(0)

@@ -1,12 +1,10 @@
-"""Sign a file, on the core."""
+"""Sign a file or a digest, on the core."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .. import options, schemes
-from ..files.keys import read_key
-from ..files.messages import open_message
-from ..files.signatures import signature_file
+from .. import options, signing
+from ..files.disk import signature_file
 from ..result import Result
 
 
@@ -15,16 +13,17 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", required=True, type=options.output_path, metavar="SIG", help="the file to write"
     )
-    schemes.add_options(parser, default_format="der")
-    parser.add_argument(
-        "--blind", action="store_true", default=None, help="blind the base of an RSA signature"
-    )
+    signing.add_options(parser, default_format="der")
+    parser.add_argument("--blind", action="store_true", help="blind the base of an RSA signature")
 
 
 def run(arguments: Namespace) -> Result:
-    inputs = filter(None, (arguments.key, arguments.message, arguments.passphrase.file))
-    with open_message(arguments.message) as message, signature_file(arguments.out, inputs) as out:
-        key = read_key(arguments.key, private=True, passphrase=arguments.passphrase)
-        signature, report = schemes.scheme_for(key, arguments).sign(arguments, key, message)
+    scheme = signing.scheme(arguments, arguments.passphrase.load_key(arguments.key, private=True))
+    with (
+        signing.message(arguments, scheme) as message,
+        signature_file(arguments.out, scheme.size) as out,
+    ):
+        with options.accelerator(arguments) as device:
+            signature, report = scheme.sign(device, message)
         out.write_bytes(signature)
     return Result(report | {"signature": signature.hex()})

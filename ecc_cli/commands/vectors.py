@@ -1,18 +1,14 @@
 """Run a file of published test vectors on the core."""
 
 from argparse import ArgumentParser, Namespace
-from collections import Counter
 from pathlib import Path
 
-from ecc_soc import Accelerator, DeviceError
+from ecc_core import Command
+from ecc_soc.keys import VectorFile
 from fpmm.progress import progress_bar
 
 from .. import options
-from ..files.vectors import Case, read_cases
-from ..known_answers import Check, SkipError, check_for
 from ..result import Result
-from ..rsa_answers import is_rsa, with_keys
-from ..schemes.rsa import choose_core
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,41 +22,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Result:
-    cases = list(with_keys(read_cases(arguments.file)))
-    if any(map(is_rsa, cases)):
-        choose_core(arguments)
-    max_bits = options.max_bits(arguments)
-    plan: list[tuple[Case, Check]] = []
-    skipped: Counter[str] = Counter()
-    for case in cases:
-        try:
-            check = check_for(case)
-        except SkipError as reason:
-            skipped[str(reason)] += 1
-            continue
-        if check.bits > max_bits:
-            skipped[f"{check.name} is too large for this core"] += 1
-        elif len(plan) != arguments.limit:
-            plan.append((case, check))
-
-    failures = []
-    if plan:
-        with options.accelerator(arguments) as device, progress_bar("Cases", len(plan)) as progress:
-            for done, (case, check) in enumerate(plan, start=1):
-                if fault := _fault(device, check):
-                    failures.append(f"line {case.line} ({check.name}): {fault}")
-                progress(done)
-    counts = {"passed": len(plan) - len(failures), "failed": len(failures)}
-    counts["skipped"] = skipped.total()
-    lines = [f"Skipped {count}: {reason}" for reason, count in skipped.items()]
-    lines += [f"FAILED at {failure}" for failure in failures]
+    vectors = VectorFile(arguments.file)
+    if Command.MODEXP_PUBLIC in vectors.commands:
+        options.require_rsa(arguments)
+    with options.accelerator(arguments) as device:
+        count = vectors.count(device)
+        with progress_bar("Cases", min(count, arguments.limit or count)) as progress:
+            report = vectors.run(device, limit=arguments.limit, progress=progress)
+    counts = {"passed": report.passed, "failed": len(report.failures)}
+    counts["skipped"] = sum(report.skipped.values())
+    lines = [f"Skipped {count}: {reason}" for reason, count in report.skipped.items()]
+    lines += [f"FAILED at {failure}" for failure in report.failures]
     lines.append(", ".join(f"{count} {verdict}" for verdict, count in counts.items()))
-    passed = bool(plan) and not failures
-    return Result({**counts, "failures": failures}, "\n".join(lines), passed=passed)
-
-
-def _fault(device: Accelerator, check: Check) -> str | None:
-    try:
-        return check.run(device)
-    except (ValueError, DeviceError) as error:
-        return str(error)
+    return Result({**counts, "failures": report.failures}, "\n".join(lines), passed=bool(report))

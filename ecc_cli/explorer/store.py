@@ -12,7 +12,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ..files.disk import MEGABYTE, decode, read_bytes, staged
+from ecc_soc.keys.text import decode
+from fpmm.files import MEGABYTE, read_bytes, staged
+
 from .codec import read_row, read_settings, typed
 from .records import Row, Settings
 

@@ -1,1 +1,1 @@
-"""Reads and writes users' files."""
+"""The command's options that name files: what each reads, and what each may replace."""

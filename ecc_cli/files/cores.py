@@ -9,19 +9,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ecc_core import PRESETS, Configuration
-
-from .disk import read_bytes
+from fpmm.files import read_bytes
 
 _VARIABLE = "core"
 
 
 @dataclass(frozen=True)
 class NamedCore:
+    """A configuration, with the name of its preset or of its file.
+
+    `sources` are the files that it was read from. `named` is false if nobody asked for this core.
+    """
+
     name: str
     configuration: Configuration
+    sources: tuple[Path, ...] = ()
+    named: bool = True
 
 
 def find_core(text: str) -> NamedCore:
+    """Returns the core that `--core` means."""
     if text in PRESETS:
         return NamedCore(text, PRESETS[text])
     if not text.lower().endswith(".py"):
@@ -31,7 +38,12 @@ def find_core(text: str) -> NamedCore:
     path = Path(text)
     try:
         read_bytes(path)
-        return NamedCore(path.name, _run(path))
+        known = set(sys.modules)
+        configuration = _run(path)
+        imported = (
+            getattr(sys.modules[name], "__file__", None) for name in sys.modules.keys() - known
+        )
+        return NamedCore(path.name, configuration, (path, *map(Path, filter(None, imported))))
     except ValueError as error:
         raise ArgumentTypeError(str(error)) from None
 

@@ -1,115 +1,99 @@
-"""Reading with a limit, and writing all or nothing."""
+"""Writes the files that options name: whole or not at all, and over no file of another kind."""
 
-import base64
-import codecs
 import os
 import re
-import secrets
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
-MEGABYTE = 1 << 20
-_SHORTEST_TEXT = 16  # fewer bytes could be binary, and spell hex or base64 by chance
+from ecc_soc.keys.signature_files import may_be_signature
+from fpmm.files import staged
+
+STANDARD_OUTPUT, STANDARD_ERROR = 1, 2
+_START_BYTES = 4096  # more than any signature has, even in hex
 
 
-def read_bytes(path: Path, *, limit: int = MEGABYTE, may_be_empty: bool = False) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(limit + 1)
-    except OSError as error:
-        raise ValueError(f"Cannot read {path}: {error.strerror}") from error
-    if len(content) > limit:
-        raise ValueError(f"{path} is too large: the limit is {limit // MEGABYTE} MiB")
-    if not content and not may_be_empty:
-        raise ValueError(f"{path} is empty")
-    return content
+def descriptor_of(path: Path) -> int | None:
+    """Returns the open descriptor that `path` leads to, such as 1 for /dev/stdout, or None."""
+    if path == Path(os.devnull):
+        return None
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", str(path))
+    for descriptor in [int(numbered[1])] if numbered else (STANDARD_OUTPUT, STANDARD_ERROR):
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
 
 
-def decode(content: bytes) -> str:
-    """Text as any editor saves it. Only comments can hold what is not ASCII, so nothing fails."""
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif content.startswith(codecs.BOM_UTF16_LE) or content[1:4:2] == b"\0\0":
-        encoding = "utf-16-le"
-    elif content.startswith(codecs.BOM_UTF16_BE) or content[0:3:2] == b"\0\0":
-        encoding = "utf-16-be"
-    else:
-        encoding = "utf-8"
-    text = content.decode(encoding, errors="replace").replace("\ufeff", "").rstrip("\x1a")
-    return "\n".join(text.replace("\xa0", " ").splitlines())
+def is_stream(path: Path) -> bool:
+    """Returns whether writing to `path` replaces nothing: it is open already, or is /dev/null."""
+    return path == Path(os.devnull) or descriptor_of(path) is not None
 
 
-def from_hex(text: str) -> bytes:
-    """Either case, with or without 0x, spaces and colons."""
-    return bytes.fromhex(re.sub(r"[\s:]", "", text).lower().removeprefix("0x"))
-
-
-def binary(content: bytes) -> bytes:
-    """The bytes that a file spells in hex or base64, or else its own."""
-    text = "".join(decode(content).split())
-    if len(text) >= _SHORTEST_TEXT:
-        with suppress(ValueError):
-            return from_hex(text)
-        with suppress(ValueError):
-            return base64.b64decode(text, validate=True)
-    return content
+def output(path: Path, *, mode: int = 0o666, replace: bool = True) -> AbstractContextManager[Path]:
+    """Gives a draft that becomes `path` if the block succeeds. A stream is appended to."""
+    return _appended(path) if is_stream(path) else staged(path, mode=mode, replace=replace)
 
 
 @contextmanager
-def staged(path: Path, *, mode: int = 0o600, replace: bool = True) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` only if the block succeeds."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise ValueError(f"Cannot write {path}: it is not a regular file")
-    path = Path(os.path.realpath(path))
-    draft = path.with_name(f".{secrets.token_hex(6)}.part")
-    _create(draft, mode, path)
-    try:
+def _appended(path: Path) -> Iterator[Path]:
+    """Opening the name again would empty the file that the shell has opened with >>."""
+    descriptor = descriptor_of(path)
+    with tempfile.TemporaryDirectory() as directory:
+        draft = Path(directory, "draft")
+        draft.touch()
         yield draft
-        if not replace:
-            _create(path, mode, path)  # fails if a file has appeared meanwhile
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        if descriptor is None:
+            return
+        try:
+            with draft.open("rb") as source, open(descriptor, "wb", closefd=False) as stream:
+                shutil.copyfileobj(source, stream)
+        except OSError as error:
+            raise OSError(f"Cannot write to {path}: {error.strerror}") from error
 
 
-def _create(path: Path, mode: int, target: Path) -> None:
-    try:
-        os.close(os.open(path, os.O_CREAT | os.O_EXCL, mode))
-    except OSError as error:
-        raise ValueError(f"Cannot write {target}: {error.strerror}") from error
+def signature_file(path: Path, size: int) -> AbstractContextManager[Path]:
+    """Gives the draft of `sign --out`, for a signature of `size` bytes. It replaces only one."""
+    _check_kind(path, partial(may_be_signature, size=size), "is not a signature")
+    return output(path)
 
 
-@contextmanager
-def waveform(path: Path | None) -> Iterator[Path | None]:
-    """Where to record `--vcd`. It replaces an older waveform, but no other kind of file."""
+def waveform(path: Path | None) -> AbstractContextManager[Path | None]:
+    """Gives the draft of `--vcd`, if there is one. It replaces only an older waveform."""
     if path is None:
-        yield None
-        return
-    if path.exists() and not _has_mark(path, b"$timescale"):
-        raise ValueError(f"{path} exists and is not a waveform, so it is left alone")
-    with staged(path) as draft:
-        yield draft
+        return nullcontext()
+    _check_kind(path, partial(_has_mark, b"$timescale"), "is not a waveform")
+    return output(path, mode=0o600)
 
 
 def own_file(path: Path, mark: bytes) -> AbstractContextManager[Path]:
-    """`staged`, but it replaces only a file with `mark` near its start."""
+    """Gives the draft of a file that replaces only one with `mark` near its start."""
     _check_ours(path, mark)
-    return staged(path, mode=0o666)
+    return output(path)
 
 
 def _check_ours(path: Path, mark: bytes) -> None:
-    if path.exists() and not _has_mark(path, mark):
-        raise ValueError(f"{path} exists and was not generated by fpmm, so it is left alone")
+    _check_kind(path, partial(_has_mark, mark), "was not generated by fpmm")
 
 
-def _has_mark(path: Path, mark: bytes) -> bool:
-    """An empty file counts too: it has nothing to lose."""
+def _has_mark(mark: bytes, start: bytes) -> bool:
+    return mark in start[:256]
+
+
+def _check_kind(path: Path, is_right: Callable[[bytes], bool], otherwise: str) -> None:
+    """An empty file is of every kind: it has nothing to lose."""
+    if not os.path.exists(path) or is_stream(path):
+        return
     if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        start = file.read(256).lstrip()
-    return not start or mark in start
+        raise ValueError(f"Cannot write {path}: it is not a regular file")
+    with suppress(OSError), path.open("rb") as file:
+        start = file.read(_START_BYTES)
+        if (not start.strip() and not file.read(1)) or is_right(start):
+            return
+    raise ValueError(f"{path} exists and {otherwise}, so it is left alone")
 
 
 def write_generated(directory: Path, files: Mapping[str, str], *, mark: str) -> list[Path]:
@@ -123,5 +107,5 @@ def write_generated(directory: Path, files: Mapping[str, str], *, mark: str) -> 
         raise ValueError(f"Cannot make the directory {directory}: {error.strerror}") from error
     with ExitStack() as drafts:
         for path, text in zip(paths, files.values(), strict=True):
-            drafts.enter_context(staged(path, mode=0o666)).write_text(text, "utf-8", newline="\n")
+            drafts.enter_context(output(path)).write_text(text, "utf-8", newline="\n")
     return paths

@@ -1,27 +1,23 @@
-"""The message to sign or verify, and the names of its hash."""
+"""MESSAGE: the file to sign or verify, standard input, or with `--digest` a digest."""
 
-import hashlib
+import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from ecc_soc.driver.messages import absorb
-from ecc_soc.driver.padding import HASHES
+from ecc_soc.keys.digests import parse_digest
+from ecc_soc.keys.text import blaming
 
 STANDARD_INPUT = "-"
-DEFAULT_HASH = "sha256"
-
-
-def find_hash(name: str) -> str | None:
-    """hashlib's name for SHA-256, sha2-256, SHA-512/224 and the like."""
-    plain = re.sub(r"[-_/ ]", "", re.sub(r"^sha2[-_]", "sha", name.strip().lower()))
-    return next((known for known in HASHES if known.replace("_", "") == plain), None)
+_DIGEST_FILE_BYTES = 1 << 16
+_TYPED_DIGEST = re.compile(r"(sha[\w-]+:|0x)?[0-9a-f:]{32,}", re.IGNORECASE)
 
 
 @contextmanager
 def open_message(name: str) -> Iterator[BinaryIO]:
+    """Opens MESSAGE for reading."""
     if name == STANDARD_INPUT:
         if sys.stdin is None:
             raise ValueError("Cannot read the message: standard input is closed")
@@ -35,7 +31,12 @@ def open_message(name: str) -> Iterator[BinaryIO]:
         yield file
 
 
-def digest_of(message: BinaryIO, hash_name: str) -> bytes:
-    state = hashlib.new(hash_name)
-    absorb(message, state)
-    return state.digest()
+def read_digest(name: str, hash_name: str) -> bytes:
+    """Returns the digest in MESSAGE, or the one that it spells in hex if it names no file."""
+    if _TYPED_DIGEST.fullmatch(name) and not os.path.exists(name):
+        return parse_digest(name.encode(), hash_name)
+    with open_message(name) as file, blaming("Standard input" if name == STANDARD_INPUT else name):
+        content = file.read(_DIGEST_FILE_BYTES + 1)
+        if len(content) > _DIGEST_FILE_BYTES:
+            raise ValueError("it is too long for a digest: leave out --digest to have it hashed")
+        return parse_digest(content, hash_name)

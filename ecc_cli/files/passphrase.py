@@ -1,16 +1,14 @@
-"""Where an encrypted key's passphrase comes from."""
+"""`--passphrase-file`, and the prompt that stands in for it."""
 
 import getpass
 import os
 import sys
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
-from .disk import decode, read_bytes
-
-T = TypeVar("T")
+from ecc_soc.keys import Key, load_key
+from ecc_soc.keys.text import decode
+from fpmm.files import read_bytes
 
 
 class Passphrase:
@@ -19,12 +17,9 @@ class Passphrase:
     def __init__(self, file: str | None = None) -> None:
         self.file = None if file is None else Path(file)
 
-    def unlock(self, attempt: Callable[[bytes], T | None], key: Path) -> T:
-        """`attempt` returns None for a wrong passphrase."""
-        for passphrase in self._from_file or [_prompt(key)]:
-            if (result := attempt(passphrase)) is not None:
-                return result
-        raise ValueError("the passphrase is wrong, or the encrypted key is damaged")
+    def load_key(self, path: Path, *, private: bool) -> Key:
+        """Reads a key, with this passphrase if it is encrypted."""
+        return load_key(path, lambda: self._from_file or [_prompt(path)], private=private)
 
     @cached_property
     def _from_file(self) -> list[bytes]:
@@ -32,8 +27,9 @@ class Passphrase:
         if self.file is None:
             return []
         content = read_bytes(self.file, may_be_empty=True)
-        shown = decode(content).partition("\n")[0].encode()
-        return list(dict.fromkeys((content.partition(b"\n")[0], shown, shown.rstrip())))
+        lines = content.partition(b"\n")[0], decode(content).partition("\n")[0].encode()
+        ends = (b"", b"\r", b"\r\t ")
+        return list(dict.fromkeys(line.rstrip(end) for end in ends for line in lines))
 
 
 def _prompt(key: Path) -> bytes:

@@ -1,4 +1,4 @@
-"""A build's directory. Its `build.json` lists the files that the next build may replace."""
+"""Writes a build's directory, whose `build.json` lists what the next build may replace."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from .disk import read_bytes, staged
+from fpmm.files import read_bytes, staged
 
 MANIFEST = "build.json"
 _FORMAT = {"format": "fpmm build", "version": 1}

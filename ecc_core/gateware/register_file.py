@@ -82,7 +82,7 @@ class RegisterFile(wiring.Component):
         if self._stride == 1 << len(word):
             return Cat(word, number), depth
         shifts = (shift for shift in range(len(word)) if self._stride >> shift & 1)
-        return sum((number << shift for shift in shifts), word), depth
+        return Value.cast(sum((number << shift for shift in shifts), word)), depth
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

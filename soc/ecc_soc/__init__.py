@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .driver.simulated_bus import SimulatedBus
     from .gateware.peripheral import Peripheral
     from .gateware.soc_library import wishbone
+    from .keys import load_key
     from .selftest import self_test
 else:
     __getattr__ = on_first_use(
@@ -38,6 +39,7 @@ else:
             "self_test": ".selftest",
             "Peripheral": ".gateware.peripheral",
             "wishbone": ".gateware.soc_library",
+            "load_key": ".keys",
         },
     )
 
@@ -53,6 +55,7 @@ __all__ = [
     "SimulatedBus",
     "connect",
     "curves",
+    "load_key",
     "self_test",
     "simulate",
     "simulate_bus",

@@ -1,12 +1,22 @@
 """Prints the manual's page on the register map."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from ecc_core.abi import MIN_BITS, Outcome, Slot, describe
-from ecc_core.commands import Command
+from ecc_core.abi import (
+    EXTRA_SLOT_BITS,
+    MAX_SLOTS,
+    MIN_BITS,
+    RESULT_SLOTS,
+    SECRET_SLOTS,
+    Outcome,
+    Slot,
+    describe,
+    slot_name,
+)
+from ecc_core.commands import KUMMER_ALIASES, Command
 
 from . import registers
-from .registers import REGISTERS, Field, slot_access, slot_address
+from .registers import REGISTERS, Field, slot_address
 
 
 def _table(header: str, rows: Iterable[Iterable[str]]) -> str:
@@ -18,7 +28,26 @@ def _bits(field: Field) -> str:
     return f"{field.low + field.width - 1}:{field.low}" if field.width > 1 else str(field.low)
 
 
+def _access(slot: Slot) -> str:
+    return "W" if slot in SECRET_SLOTS else "R" if slot in RESULT_SLOTS else "RW"
+
+
+def _operands(slots: Mapping[str, int]) -> str:
+    """Each slot's name, after its operand's if that is another."""
+    names = ((name, slot_name(slot)) for name, slot in slots.items())
+    return ", ".join(slot if name.upper() == slot else f"{name} in {slot}" for name, slot in names)
+
+
+def _command(command: Command) -> tuple[str, ...]:
+    record = command.definition
+    needs = Command(record.needs).name if record.needs else "SIZE" * record.takes_size
+    operands = map(_operands, (record.inputs, record.secrets, record.outputs))
+    errors = ", ".join(error.name for error in sorted(record.errors))
+    return (str(record.code), record.name, record.summary, needs, *operands, errors)
+
+
 def page() -> str:
+    """The text of docs/registers.md."""
     fields = (
         (
             f"`{register.address:#06x}`",
@@ -30,8 +59,9 @@ def page() -> str:
         for register in REGISTERS
         for field in register.fields
     )
-    slots = ((f"`{slot_address(s):#06x}`", s.name, slot_access(s), describe(s)) for s in Slot)
-    commands = ((str(c.value), c.name, describe(c)) for c in Command)
+    slots = ((f"`{slot_address(s):#06x}`", s.name, _access(s), describe(s)) for s in Slot)
+    commands = map(_command, Command)
+    aliases = " and ".join(f"{command.name} at {code}" for code, command in KUMMER_ALIASES.items())
     outcomes = ((f"`{o.value:#04x}`", o.name, describe(o)) for o in Outcome)
     locked = " or ".join(register.name for register in REGISTERS if register.locked_while_busy)
     return f"""# Register map
@@ -48,20 +78,37 @@ Every access is acknowledged in its sixth cycle.
 
 Write 1 to clear an RW1C bit.
 
+The map grows only by addition, so VERSION stays {registers.MAP_VERSION}. A core of release 0.1.0 \
+has no register from FEATURES on: a read gives zero and sets EVENTS.refused. There, COMMANDS is \
+the whole list, and MAX_BITS holds for curves too.
+
 ## Operand window
 
 A number starts at its slot's address, least significant word first. The core reads and writes \
 ⌈SIZE / 32⌉ words of it, and ignores the rest. SIZE is from {MIN_BITS} to MAX_BITS, and \
 only the commands that load parameters read it. Numbers are plain integers, \
-not in Montgomery form. In a core with \
-another program, any slot that it loads as a secret is write-only too, and any that it stores is \
-read-only.
+not in Montgomery form.
+
+A slot that any of a core's commands takes as a secret is write-only, and every command erases \
+it. So in a core with RSA, such as `full`, write P, X and Y anew for each command. A slot that a \
+command stores is read-only, unless another takes it as an operand. SECRET_SLOTS and RESULT_SLOTS \
+list both kinds.
 
 {_table("Address, Slot, Access, Holds", slots)}
 
+A user's commands may also have the slots {len(Slot)} to {MAX_SLOTS - 1}. They hold \
+{EXTRA_SLOT_BITS} bits each, and slot s starts at `{registers.EXTRA_BASE:#06x}` + \
+`{registers.EXTRA_SLOT_BYTES:#x}` × (s − {len(Slot)}).
+
 ## Commands
 
-{_table("Code, Command, Does", commands)}
+{_table("Code, Command, Does, Needs, Inputs, Secret inputs, Results, Errors", commands)}
+
+Any command can also end in SUCCESS, ABORTED or FAULT. One that needs SIZE unloads whatever was \
+loaded. The Kummer commands have second codes, {aliases}, unless the core has a user's command at \
+either; FEATURES.kummer_aliases tells which.
+
+To multiply a point:
 
 1. After a reset, wait until STATUS.busy is 0.
 2. Write SIZE, P, A, B, N, GX and GY. Write LOAD_CURVE to COMMAND.

@@ -34,7 +34,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Register:
-    """One word of the map. All its fields have one kind of access. Bits that are in no field read as zero."""
+    """One word of the map, with one kind of access. Bits that are in no field read as zero."""
 
     name: str
     address: int

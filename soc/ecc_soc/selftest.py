@@ -10,7 +10,6 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils, x25519
 
 from ecc_core import Command, Outcome
-from ecc_core.commands import Command
 from ecc_core.curves import P256, P384, P521, Curve, Point
 
 from .driver.accelerator import Accelerator

@@ -70,7 +70,7 @@ def impatient(monkeypatch):
 def test_a_board_gives_the_result_and_the_cycles_of_a_simulation(board):
     result = fpmm_json(*MUL, "--device", board)
     assert (result["x"], result["y"]) == (hex(PRODUCT.x), hex(PRODUCT.y))
-    assert result == fpmm_json(*MUL)
+    assert result == fpmm_json(*MUL) | {"core": "board"}
 
 
 def test_faults_in_both_directions_are_repaired(board):

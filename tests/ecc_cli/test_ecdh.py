@@ -4,9 +4,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ecc_cli.files.domains import decode_point
-from ecc_cli.files.keys import read_key
 from ecc_core import curves
+from ecc_soc import load_key
+from ecc_soc.keys.domains import decode_point
 from tests.support.command import (
     assert_bad_input,
     fpmm,
@@ -42,8 +42,8 @@ def test_every_prime_curve_that_openssl_lists(tmp_path):
     for name in prime_curves():
         (own, _), (_, peer) = make_key(tmp_path / "a", name), make_key(tmp_path / "b", name)
         if name == "SM2":  # OpenSSL keeps keys on this curve for SM2's own protocols
-            key = read_key(own, private=True)
-            x, _ = reference(key.curve, key.scalar, read_key(peer, private=False).point)
+            key = load_key(own, private=True)
+            x, _ = reference(key.curve, key.scalar, load_key(peer, private=False).point)
             expected = x.to_bytes(32, "big")
         else:
             expected = openssl("pkeyutl", "-derive", "-inkey", own, "-peerkey", peer)
@@ -139,7 +139,7 @@ def test_a_damaged_key_is_refused_or_is_still_a_valid_key(explicit_key, data):
         content[:position] + data.draw(st.binary(max_size=2)) + content[position + 1 :]
     )
     try:
-        key = read_key(path, private=True)
+        key = load_key(path, private=True)
     except ValueError:
         return
     assert key.curve == curves.P192

@@ -12,10 +12,9 @@ import ecdsa
 import pytest
 from ecdsa.util import sigdecode_der, sigencode_der
 
-from ecc_cli.files.disk import staged
-from ecc_cli.files.keys import read_key
-from ecc_cli.files.new_keys import ec_pair
 from ecc_core import curves
+from ecc_soc.keys import EcKey, load_key, private_pem, public_pem
+from fpmm.files import staged
 from tests.support.command import (
     assert_bad_input,
     fpmm,
@@ -102,7 +101,7 @@ def test_the_sm2_curve_gets_ecdsa_and_a_warning(folder, caplog):
     assert b"Key is valid" in openssl("pkey", "-in", "key", "-check", "-noout")
     fpmm_json(*SIGN, "message")
     assert "SM2's own signatures" in caplog.text
-    curve, key = curves.by_name("SM2"), read_key(folder / "key", private=True)
+    curve, key = curves.by_name("SM2"), load_key(folder / "key", private=True)
     r, s = sigdecode_der((folder / "sig").read_bytes(), curve.n)
     z = int.from_bytes(hashlib.sha256(MESSAGE).digest(), "big")
     assert reference(curve, (z + r * key.scalar) * pow(s, -1, curve.n))[0] % curve.n == r
@@ -134,7 +133,8 @@ def test_leading_zeros_are_kept(folder):
     """Of the private key, of its x, of r and of s. The signatures are RFC 6979's, to the byte."""
     curve = curves.by_name("secp112r1")
     scalar = next(k for k in range(1, 9999) if reference(curve, k)[0] < 2**104)
-    private, public = ec_pair(curve, scalar, reference(curve, scalar))
+    ours = EcKey(curve, scalar, reference(curve, scalar))
+    private, public = private_pem(ours), public_pem(ours)
     (folder / "key").write_bytes(private)
     (folder / "public").write_bytes(public)
     assert openssl("pkey", "-in", "key") == private
@@ -261,7 +261,7 @@ def test_a_file_that_appears_meanwhile_is_kept(folder):
 
 def test_bad_input_changes_no_file(folder):
     openssl_keygen()
-    (folder / "sig").write_bytes(b"older")
+    (folder / "sig").write_bytes(openssl("dgst", "-sign", "key", "message"))
     (folder / "image").write_bytes(bytes(2**20 + 1))
     before = {path: path.read_bytes() for path in folder.iterdir()}
     cases = [

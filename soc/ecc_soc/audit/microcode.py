@@ -17,6 +17,7 @@ from ecc_core.isa import (
     REFUSE_ENTRY,
     RESET_ENTRY,
     SUCCESS_ENTRY,
+    TAKING,
     Constant,
     Index,
     Op,

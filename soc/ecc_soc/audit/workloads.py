@@ -76,7 +76,7 @@ class OnRsaKey:
         bench.run(self.secret_call(bench.rng))  # to spend the driver's entropy
 
     def secret_call(self, rng: random.Random) -> Call:
-        """A call in which only the message is random, since that is all that base blinding hides."""
+        """A call in which only the message is random: that is all that base blinding hides."""
         n, key = _rsa_key(self.bits)
         numbers = {"message": rng.randrange(n), "e": _E, "blind": int(self.blind)}
         return Call(Command.RSA_SIGN_CRT, key | numbers)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.crc.catalog import CRC32_JAMCRC
 from amaranth.lib.wiring import In, Out
 
@@ -44,7 +44,7 @@ class Bridge(wiring.Component):
     def __init__(self, *, clock_hz: float) -> None:
         self._divisor = baud_divisor(clock_hz, frames.BAUD)
         self._greeting = {"version": frames.VERSION, "clock_khz": int(clock_hz // 1000)}
-        address_bits = frames.LAYOUT["address"].width
+        address_bits = frames.LAYOUT["address"]
         bus = wishbone.Signature(addr_width=address_bits, data_width=32, granularity=8)
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "bus": Out(bus)})
 
@@ -54,7 +54,7 @@ class Bridge(wiring.Component):
         m.submodules.transmitter = transmitter = Transmitter(divisor=self._divisor)
         crc: Any = CRC32_JAMCRC(data_width=1).create()
         m.submodules.crc = crc
-        frame: Any = Signal(frames.LAYOUT)
+        frame: Any = Signal(data.StructLayout(dict(frames.LAYOUT)))
         bits, bus = frame.as_value(), self.bus
 
         # Both directions step through a frame alike. A CRC that is fed its own bits shifts out.

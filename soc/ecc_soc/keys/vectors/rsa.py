@@ -1,22 +1,23 @@
-"""NIST's vectors for RSA signatures with PKCS#1 v1.5, where a key serves the cases below it."""
+"""Checks NIST's vectors for RSA with PKCS#1 v1.5, where a key serves the cases below it."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from ecc_soc import Accelerator, RsaKey
-
-from .files.vectors import Case
+from ...driver.accelerator import Accelerator
+from ...driver.rsa import RsaKey
+from .cases import Case
 
 _OWN_NAMES = {"SHAAlg", "Msg", "S"}
 _KEY_NAMES = {"n", "e", "d"}
 
 
 def is_rsa(case: Case) -> bool:
+    """Returns whether a case is an RSA signature."""
     return "SHAAlg" in case.values and case.values.keys() <= _OWN_NAMES | _KEY_NAMES
 
 
-def with_keys(cases: list[Case]) -> Iterator[Case]:
+def with_keys(cases: Iterable[Case]) -> Iterator[Case]:
     """Gives each case its key. Only the first of a size and a hash gets d, and so is signed."""
     key, signed = {}, set()
     for case in cases:
@@ -32,6 +33,7 @@ def with_keys(cases: list[Case]) -> Iterator[Case]:
 
 
 def rsa_run(case: Case, hash_name: str) -> Callable[[Accelerator], str | None]:
+    """Returns the function that runs an RSA case, and says what was wrong if anything was."""
     d = case.number("d") if "d" in case.values else None
     key, signature = RsaKey(case.number("n"), case.number("e"), d), case.octets("S")
     digest = hashlib.new(hash_name, case.octets("Msg")).digest()

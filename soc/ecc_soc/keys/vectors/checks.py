@@ -9,47 +9,65 @@ from ecc_core.abi import Outcome
 from ecc_core.commands import Command
 from ecc_core.curves import Curve
 from ecc_core.curves.named import find
-from ecc_soc import Accelerator, RefusedError
 
-from .files.messages import find_hash
-from .files.vectors import Case
-from .rsa_answers import is_rsa, rsa_run
+from ...driver.accelerator import Accelerator
+from ...driver.session import RefusedError
+from ..digests import find_hash
+from .cases import Case
+from .rsa import is_rsa, rsa_run
 
 Run = Callable[[Accelerator], str | None]
 """Returns what was wrong, or None."""
 
 
 @dataclass(frozen=True)
-class Check:
-    """One case, ready to run on a core that takes `bits` bits."""
+class Need:
+    """What a case asks of a core: a command, on the curve or modulus `name`, of `bits` bits."""
 
     name: str
     bits: int
+    command: Command
+
+    def unmet(self, device: Accelerator) -> str | None:
+        """Returns why this core cannot run such a case, or None if it can."""
+        if not device.supports(self.command):
+            return f"this core has no command {self.command.name}"
+        limit = device.max_bits
+        return f"{self.name} is too large for this core" if self.bits > limit else None
+
+
+@dataclass(frozen=True)
+class Check:
+    """One case, ready to run on a core that meets its need."""
+
+    need: Need
     run: Run
 
 
 class SkipError(Exception):
-    """Why some cases cannot be run."""
+    """A case that no core can run. The message says why."""
 
 
 def check_for(case: Case) -> Check:
-    """Reads every number now, so that a bad file is refused before the core starts."""
+    """Returns the check of a case. It reads every number, so a malformed one is refused here."""
     names = case.values.keys()
     if is_rsa(case):
         bits = case.number("n").bit_length()
-        return Check(f"RSA-{bits}", bits, rsa_run(case, _hash_name(case.text("SHAAlg"))))
+        need = Need(f"RSA-{bits}", bits, Command.MODEXP_PUBLIC)
+        return Check(need, rsa_run(case, _hash_name(case.text("SHAAlg"))))
     if names & {"dIUT", "QCAVSx", "ZIUT"}:
-        prepare = _shared_secret
+        prepare, command = _shared_secret, Command.MULTIPLY
     elif names <= {"k", "x", "y"}:
-        prepare = _multiple
+        prepare, command = _multiple, Command.MULTIPLY
     elif "Msg" in names and names & {"Qx", "Qy", "R"}:
-        prepare = _signing if names & {"d", "k"} else _verification
+        signs = names & {"d", "k"}
+        prepare, command = (_signing, Command.SIGN) if signs else (_verification, Command.VERIFY)
     else:
         raise SkipError("they are of no kind that is known")
     curve = find(case.section.partition(",")[0])
     if curve is None:
         raise SkipError(f"no prime curve is called {case.section.partition(',')[0]!a}")
-    return Check(curve.name, curve.bits, prepare(case, curve))
+    return Check(Need(curve.name, curve.bits, command), prepare(case, curve))
 
 
 def _pair(case: Case, prefix: str) -> tuple[int, int]:
@@ -59,7 +77,7 @@ def _pair(case: Case, prefix: str) -> tuple[int, int]:
 def _hash_name(name: str) -> str:
     if known := find_hash(name):
         return known
-    raise SkipError(f"no hash is called {name!a}")
+    raise SkipError(f"no hash is called {name[:40]!a}")
 
 
 def _digest(case: Case) -> bytes:

@@ -14,11 +14,10 @@ from cryptography.hazmat.primitives import serialization
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ecc_cli.files.keys import read_key
-from ecc_cli.files.kinds import EcKey, Ed25519Key, RsaKey, X25519Key
 from ecc_cli.files.passphrase import Passphrase
-from ecc_cli.numbers import parse_integer
 from ecc_core import curves
+from ecc_soc.keys import EcKey, Ed25519Key, RsaKey, X25519Key
+from ecc_soc.keys.numbers import parse_integer
 from tests.support.command import needs_openssl, openssl
 
 pytestmark = needs_openssl
@@ -76,7 +75,7 @@ def read(tmp_path):
         (tmp_path / "key").write_bytes(content)
         (tmp_path / "passphrase").write_bytes(passphrase)
         source = Passphrase(str(tmp_path / "passphrase"))
-        return read_key(tmp_path / "key", private=private, passphrase=source)
+        return source.load_key(tmp_path / "key", private=private)
 
     return read
 
@@ -175,8 +174,8 @@ def test_passphrase_files(samples, read):
 
 def test_the_prompt_does_not_echo(samples, tmp_path):
     (tmp_path / "key").write_bytes(samples["EC"].converted("pkcs8 -topk8", *LOCK))
-    code = "import pathlib, sys, ecc_cli.files.keys as k\n"
-    code += "print(k.read_key(pathlib.Path(sys.argv[1]), private=True).scalar)"
+    code = "import pathlib, sys, ecc_cli.files.passphrase as p\n"
+    code += "print(p.Passphrase().load_key(pathlib.Path(sys.argv[1]), private=True).scalar)"
     ours, theirs = pty.openpty()
     streams = {"stdin": theirs, "stderr": theirs, "stdout": subprocess.PIPE}
     command = [sys.executable, "-c", code, tmp_path / "key"]
@@ -237,13 +236,13 @@ def test_what_is_ambiguous_or_unsupported_is_named(samples, read, tmp_path):
         (ec.converted("ec -camellia128", *LOCK), "CAMELLIA-128-CBC, is not supported"),
         (slow.dump(force=True), "iteration count must be from 1 to 10,000,000"),
         (damaged.dump(force=True), "not the product of its primes"),
-        (openssl("dgst", "-sign", ec.path, ec.path), "DER that is damaged, or is something else"),
+        (openssl("dgst", "-sign", ec.path, ec.path), "an ECDSA signature"),
         (pem.armor("PUBLIC KEY", b"\x30\x00"), "its PUBLIC KEY is damaged"),
         (pem.armor("X509 CRL", b"\x30\x00"), "of the kind X509 CRL"),
         (b"PuTTY-User-Key-File-3: ssh-ed25519\n", "puttygen"),
         (b"sk-ssh-ed25519@openssh.com AAAAGnNr", "sk-ssh-ed25519@openssh.com are not supported"),
         (b"ssh-ed25519 AAAAC3Nz", "ssh-ed25519 key is damaged"),
-        (b'{"kty": "EC"}', "JSON Web Key"),
+        (b'{"kty": "EC"}', 'JSON Web Key lacks "crv"'),
     ]
     for content, message in cases:
         with pytest.raises(ValueError, match=message):

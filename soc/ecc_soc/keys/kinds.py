@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-import ecc_soc
 from ecc_core.curves import Curve, Point
-from ecc_soc.driver.curve25519 import KEY_BYTES
 
+from ..driver.curve25519 import KEY_BYTES
+from ..driver.rsa import RsaKey as RsaNumbers
 from .der import PKCS12, Contents
 from .domains import curve_of, decode_point
 
@@ -15,34 +15,44 @@ MAX_RSA_BITS = 16384  # of a key that is read; a core takes less
 
 @dataclass(frozen=True)
 class EcKey:
+    """A key on a prime curve: the private `scalar`, the public `point`, or both."""
+
     curve: Curve
     scalar: int | None = field(repr=False)
     point: Point | None
 
     @property
     def name(self) -> str:
+        """The curve's name."""
         return self.curve.name
 
 
 @dataclass(frozen=True)
 class Key25519:
+    """A key on Curve25519: 32 `private` bytes, 32 `public` ones, or both."""
+
     name: ClassVar[str]
     private: bytes | None = field(repr=False)
     public: bytes | None
 
 
 class X25519Key(Key25519):
+    """A key for X25519 key agreement, with `private` and `public` bytes."""
+
     name = "X25519"
 
 
 class Ed25519Key(Key25519):
+    """A key for Ed25519 signatures, with `private` and `public` bytes."""
+
     name = "Ed25519"
 
 
 @dataclass(frozen=True)
-class RsaKey(ecc_soc.RsaKey):
-    """PKCS#1's numbers. With more than two primes it has `d`, but not the five for the CRT.
+class RsaKey(RsaNumbers):
+    """An RSA key from a file: an `ecc_soc.RsaKey`, with any limits that the file puts on its use.
 
+    With more than two primes it has `d`, but not the five numbers for the CRT.
     `pss_only` marks a key whose algorithm is RSASSA-PSS, and `pss_limits` has its parameters.
     """
 
@@ -55,6 +65,7 @@ Key = EcKey | X25519Key | Ed25519Key | RsaKey
 
 
 def checked(contents: Contents) -> Key:
+    """Returns the key in `contents`, or raises a `ValueError` that says what is wrong."""
     match contents.algorithm:
         case "ec":
             return _ec(contents)
@@ -67,7 +78,7 @@ def checked(contents: Contents) -> Key:
             return _rsa(contents)
         case algorithm if algorithm == PKCS12:
             raise ValueError("it is a PKCS#12 bundle: take the key out with `openssl pkcs12`")
-    raise ValueError(f"its key is {contents.algorithm}, not EC, X25519, Ed25519 or RSA")
+    raise ValueError(f"its key is {contents.algorithm:.60}, not EC, X25519, Ed25519 or RSA")
 
 
 def _ec(contents: Contents) -> EcKey:
@@ -92,7 +103,8 @@ def _rsa(contents: Contents) -> RsaKey:
     numbers, fields = [], contents.private
     if fields is not None:
         crt = ("prime1", "prime2", "exponent1", "exponent2", "coefficient")
-        names = ("private_exponent", *(() if fields["other_prime_infos"] else crt))
+        two_primes = "prime1" in fields and not fields.get("other_prime_infos")
+        names = ("private_exponent", *(crt if two_primes else ()))
         numbers = [fields[name] for name in names]
         if not all(0 < number < n for number in numbers):
             raise ValueError("its RSA key is damaged: a private number is out of range")

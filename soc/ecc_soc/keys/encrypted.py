@@ -1,4 +1,4 @@
-"""Encrypted keys: PKCS#8, and OpenSSL's older PEM headers.
+"""Decrypts keys: PKCS#8, and OpenSSL's older PEM headers.
 
 `cryptography` decrypts only keys on the few curves that it knows, so the usual schemes are put
 together here from its primitives. Each function checks the scheme, before anyone is asked for a
@@ -49,14 +49,15 @@ class _UnsupportedError(Exception):
     """A well-formed scheme that we do not run."""
 
 
-def pkcs8(block: Block) -> Decrypt:
+def pkcs8(encoded: bytes) -> Decrypt:
+    """Returns the function that decrypts an encrypted PKCS#8 key."""
     try:
-        info: Any = keys.EncryptedPrivateKeyInfo.load(block.der)
+        info: Any = keys.EncryptedPrivateKeyInfo.load(encoded)
         scheme = info["encryption_algorithm"]
         name = scheme["algorithm"].native
         if name != "pbes2":
             _check_iterations(scheme["parameters"]["iterations"].native)
-            return partial(_older_pkcs8, block.der, name)
+            return partial(_older_pkcs8, encoded, name)
         cipher = scheme["parameters"]["encryption_scheme"]
         algorithm, size = _cipher(cipher["algorithm"].native)
         derive = _derivation(scheme["parameters"]["key_derivation_func"], size)
@@ -69,7 +70,10 @@ def pkcs8(block: Block) -> Decrypt:
 
 
 def traditional(block: Block) -> Decrypt:
-    """The key is a chain of MD5 hashes, salted with the start of the IV."""
+    """Returns the function that decrypts a PEM block with a DEK-Info header.
+
+    The cipher's key is a chain of MD5 hashes, salted with the start of the IV.
+    """
     try:
         algorithm, size = _cipher(block.cipher.upper())
     except _UnsupportedError as error:
@@ -87,14 +91,14 @@ def traditional(block: Block) -> Decrypt:
 
 
 def contents_of(key: Any) -> der.Contents | None:
-    """The numbers in one of `cryptography`'s private keys."""
+    """Returns the numbers in one of `cryptography`'s private keys."""
     form = serialization.Encoding.DER, serialization.PrivateFormat.PKCS8
     return der.parse(key.private_bytes(*form, serialization.NoEncryption()))
 
 
 def _cipher(name: str) -> tuple[Any, int]:
     if name not in _CIPHERS:
-        raise _UnsupportedError(f"its cipher, {name}, is not supported: {_CONVERT}")
+        raise _UnsupportedError(f"its cipher, {name:.60}, is not supported: {_CONVERT}")
     return _CIPHERS[name]
 
 
@@ -116,7 +120,7 @@ def _derivation(function: Any, size: int) -> Callable[[bytes], bytes]:
     salt, count, name = bytes(fields["salt"]), fields["iteration_count"], fields["prf"]["algorithm"]
     _check_iterations(count)
     if name not in hashlib.algorithms_available:
-        raise _UnsupportedError(f"its key derivation, {name}, is not supported: {_CONVERT}")
+        raise _UnsupportedError(f"its key derivation, {name:.60}, is not supported: {_CONVERT}")
     return lambda passphrase: hashlib.pbkdf2_hmac(name, passphrase, salt, count, size)
 
 
@@ -137,4 +141,6 @@ def _older_pkcs8(data: bytes, scheme: str, passphrase: bytes) -> der.Contents | 
     except (ValueError, TypeError, UnsupportedAlgorithm, InternalError) as error:
         if "password" in str(error).lower():
             return None
-        raise ValueError(f"its encryption, {scheme}, is not supported here: {_CONVERT}") from error
+        raise ValueError(
+            f"its encryption, {scheme:.60}, is not supported here: {_CONVERT}"
+        ) from error

@@ -1,10 +1,10 @@
-"""The ASN.1 structures of SEC 1, PKCS#1, PKCS#8 and X.509, as plain numbers and bytes."""
+"""Reads the ASN.1 structures of SEC 1, PKCS#1, PKCS#8 and X.509 as plain numbers and bytes."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
-from asn1crypto import core, csr, keys, pkcs12, x509
+from asn1crypto import algos, core, csr, keys, pkcs12, x509
 
 MALFORMED = (
     ValueError,
@@ -16,11 +16,15 @@ MALFORMED = (
     RecursionError,
 )
 ENCRYPTED, PKCS12 = "encrypted", "in a PKCS#12 bundle"
+MAX_FIELD_BYTES = 4096
+
+_SEQUENCE, _OID = b"\x30", b"\x06"
+_TOP_BITS = bytes(byte >> 7 for byte in range(256))
 
 
 @dataclass(frozen=True)
 class Contents:
-    """What a structure holds, not yet checked.
+    """The numbers and names in one key, certificate or curve, not yet checked.
 
     `domain` is a curve's identifier or its explicit numbers, or PSS's parameters. RSA's `private`
     and `public` are PKCS#1's fields by name, and the others are bytes. A certificate has a subject
@@ -34,14 +38,67 @@ class Contents:
     subject: bytes | None = None
     issuer: bytes | None = None
 
+    @property
+    def kind(self) -> str:
+        """What it is, in words."""
+        if self.algorithm == PKCS12:
+            return "a PKCS#12 bundle"
+        if self.private is not None:
+            return "a private key"
+        if self.subject is not None:
+            return "a certificate"
+        return "curve parameters" if self.public is None else "a public key"
+
 
 def parse(der: bytes) -> Contents | None:
-    """None if `der` is no structure that holds a key or a curve."""
+    """Returns what a structure holds, or None if it is no key, certificate or curve."""
+    check_lengths(der)
     private = (_pkcs8, _sec1, _rsa_private, _encrypted, _pkcs12)
     for read in (*private, _public_key, _rsa_public, _certificate, _request, _parameters):
         with suppress(*MALFORMED):
             return read(der)
     return None
+
+
+def check_lengths(der: bytes) -> None:
+    """Refuses DER with a huge object identifier or tag, which would take minutes to decode.
+
+    Both are written in bytes that have the top bit set, and no number in a key has so many.
+    """
+    if der.startswith((_SEQUENCE, _OID)) and b"\1" * MAX_FIELD_BYTES in der.translate(_TOP_BITS):
+        raise ValueError(
+            "its DER has an object identifier (OID) that is too long: "
+            f"the limit is {MAX_FIELD_BYTES} bytes"
+        )
+
+
+def is_whole(der: bytes) -> bool:
+    """Returns whether the bytes are exactly one ASN.1 value, of whatever kind."""
+    with suppress(*MALFORMED):
+        return core.load(der, strict=True) is not None
+    return False
+
+
+def ecdsa_signature(der: bytes) -> tuple[int, int] | None:
+    """Returns (r, s) if the bytes are an ECDSA signature in strict DER, or else None."""
+    if not der.startswith(_SEQUENCE) or len(der) > MAX_FIELD_BYTES:
+        return None
+    with suppress(*MALFORMED):
+        fields: Any = algos.DSASignature.load(der)
+        r, s = fields["r"].native, fields["s"].native
+        if min(r, s) >= 0 and algos.DSASignature({"r": r, "s": s}).dump() == der:
+            return r, s
+    return None
+
+
+class _Algorithm(core.Sequence):
+    _fields: ClassVar = [("id", core.ObjectIdentifier), ("more", core.Any, {"optional": True})]
+
+
+class _AnyPublicKey(core.Sequence):
+    """asn1crypto's own class refuses an algorithm that it does not know."""
+
+    _fields: ClassVar = [("algorithm", _Algorithm), ("key", core.OctetBitString)]
 
 
 def _pkcs8(der: bytes) -> Contents:
@@ -63,6 +120,7 @@ def _pkcs8(der: bytes) -> Contents:
 
 
 def _sec1(der: bytes) -> Contents:
+    check_lengths(der)
     key: Any = keys.ECPrivateKey.load(der)
     if key["version"].native != "ecPrivkeyVer1":
         raise ValueError("not SEC 1")
@@ -77,21 +135,22 @@ def _rsa_private(der: bytes) -> Contents:
 
 def _rsa_public(der: bytes) -> Contents:
     fields: Any = keys.RSAPublicKey.load(der).native
-    # An ECDSA signature is two integers too, but of one size.
-    if len(fields) != 2 or fields["modulus"] < max(1 << 64, fields["public_exponent"] ** 2):
+    # An ECDSA signature is two integers too, but of one size. DH's parameters end in 2.
+    n, e = fields["modulus"], fields["public_exponent"]
+    if len(fields) != 2 or n < max(1 << 64, e * e) or not n & e & 1:
         raise ValueError("not PKCS#1")
     return Contents("rsa", public=fields)
 
 
 def _public_key(der: bytes) -> Contents:
+    outline: Any = _AnyPublicKey.load(der)
+    name = keys.PublicKeyAlgorithmId.map(outline["algorithm"]["id"].dotted)
+    if name not in ("ec", "rsa", "rsassa_pss", "x25519", "ed25519"):
+        return Contents(name, public=outline["key"].native)
     info: Any = keys.PublicKeyInfo.load(der)
-    algorithm = info["algorithm"]
-    match name := algorithm["algorithm"].native:
-        case "ec":
-            return Contents(name, _domain(algorithm["parameters"]), None, info["public_key"].native)
-        case "rsa" | "rsassa_pss" | "x25519" | "ed25519":
-            return Contents(name, algorithm["parameters"].native, None, info["public_key"].native)
-    return Contents(name, public=der)
+    parameters = info["algorithm"]["parameters"]
+    domain = _domain(parameters) if name == "ec" else parameters.native
+    return Contents(name, domain, None, info["public_key"].native)
 
 
 def _certificate(der: bytes) -> Contents:

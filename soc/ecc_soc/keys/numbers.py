@@ -1,4 +1,4 @@
-"""Numbers as users write them."""
+"""Reads integers as users write them."""
 
 import re
 
@@ -8,7 +8,7 @@ _BYTES = re.compile(r"(?:0x)?((?:[0-9a-f]{2}:)+(?:[0-9a-f]{2})?)", re.IGNORECASE
 
 
 def parse_integer(text: str, name: str) -> int:
-    """Decimal, 0x hex, or hex bytes with colons as OpenSSL prints them; in groups or not.
+    """Reads decimal, 0x hex, or hex bytes with colons as OpenSSL prints them; in groups or not.
 
     An error does not repeat the text: it may be a key.
     """

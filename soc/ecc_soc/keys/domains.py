@@ -1,5 +1,6 @@
-"""Curves and points as SEC 1 encodes them, checked."""
+"""Reads and checks curves and points as SEC 1 encodes them."""
 
+from functools import lru_cache
 from typing import Any
 
 from ecc_core.abi import MAX_BITS
@@ -10,15 +11,16 @@ from .der import Contents
 
 
 def curve_of(contents: Contents) -> Curve:
+    """Returns the checked curve of an EC key, or of EC PARAMETERS."""
     domain = contents.domain
     if contents.algorithm != "ec":
-        raise ValueError(f"its key is {contents.algorithm}, which has no Weierstrass curve")
+        raise ValueError(f"its key is {contents.algorithm:.60}, which has no Weierstrass curve")
     if domain is None:
         raise ValueError("it does not say which curve it is on")
     if isinstance(domain, str):
         curve = find(domain)
         if curve is None:
-            raise ValueError(f"its curve, {domain}, is not a known prime curve")
+            raise ValueError(f"its curve, {domain:.60}, is not a known prime curve")
         return curve
     if domain["field_id"]["field_type"] != "prime_field":
         raise ValueError("its curve is over a binary field, not a prime one")
@@ -28,8 +30,11 @@ def curve_of(contents: Contents) -> Curve:
     return make_curve(p=p, a=a, b=b, gx=gx, gy=gy, n=n, h=domain["cofactor"])
 
 
+@lru_cache(maxsize=8)  # a file may repeat its curve, and the check is slow
 def make_curve(*, h: int | None = None, **numbers: int) -> Curve:
-    """A checked curve, under its published name if it has one. Hasse's bound gives a missing h."""
+    """Returns a checked curve, under its published name if it has one. p and n give a missing h."""
+    if (bits := max(numbers["p"].bit_length(), numbers["n"].bit_length())) > MAX_BITS:
+        raise ValueError(f"The curve is too large: {bits} bits, and no core takes over {MAX_BITS}")
     if h is None:
         h = (numbers["p"] + 1 + numbers["n"] // 2) // max(1, numbers["n"])
     for curve in NAMED.values():
@@ -39,7 +44,7 @@ def make_curve(*, h: int | None = None, **numbers: int) -> Curve:
 
 
 def decode_point(encoded: bytes, p: int, a: int, b: int) -> Point:
-    """SEC 1's uncompressed, hybrid or compressed form."""
+    """Reads a point in SEC 1's uncompressed, hybrid or compressed form."""
     size = (p.bit_length() + 7) // 8
     form, x, y = encoded[:1], encoded[1 : 1 + size], encoded[1 + size :]
     point = Point(int.from_bytes(x, "big"), int.from_bytes(y, "big"))
@@ -64,4 +69,10 @@ def _decompress(x: int, parity: int, p: int, a: int, b: int) -> Point:
 
 
 def encode_point(curve: Curve, point: Point) -> bytes:
+    """Returns a point in SEC 1's uncompressed form."""
     return b"\x04" + b"".join(value.to_bytes(curve.coordinate_bytes, "big") for value in point)
+
+
+def scalar_bytes(curve: Curve) -> int:
+    """Returns the width of a private key, and of each half of a signature."""
+    return (curve.n.bit_length() + 7) // 8

@@ -1,0 +1,51 @@
+"""Turns the bytes of a user's file into text or JSON, and names the file in errors."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+FileName = str | os.PathLike[str]
+
+# Only comments hold what is not ASCII, so one 8-bit encoding stands for all.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "latin_1"]
+_PLAIN = str.maketrans(
+    dict.fromkeys("\r\v\f\u2028\u2029", "\n") | dict.fromkeys("\ufeff\u200b\x1a") | {"\xa0": " "}
+)
+
+
+def decode(content: bytes) -> str:
+    """Returns a file's text, with plain spaces and line ends. A binary file may give none."""
+    text = str(from_bytes(content, cp_isolation=_ENCODINGS).best() or "")
+    return text.replace("\r\n", "\n").translate(_PLAIN)
+
+
+def json_value(text: str) -> Any:
+    """Returns the value that `text` is in JSON, or None if it is not JSON."""
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """Yields every object in a JSON text, at any depth, with its names in lower case."""
+    values = [json_value(text)]
+    for value in values:
+        if isinstance(value, dict):
+            yield {name.lower(): member for name, member in value.items()}
+            values.extend(value.values())
+        elif isinstance(value, list):
+            values.extend(value)
+
+
+@contextmanager
+def blaming(name: FileName) -> Iterator[None]:
+    """Puts a file's name before the message of a `ValueError` from the block."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from error

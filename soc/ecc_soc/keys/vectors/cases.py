@@ -1,0 +1,106 @@
+"""Splits a file of test vectors into cases. It has the layout of NIST's CAVP."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from fpmm.files import MEGABYTE, read_bytes
+
+from ..spellings import from_hex
+from ..text import decode
+
+MAX_BYTES = 64 * MEGABYTE
+MAX_LINES = 2_000_000
+MAX_LINE_LENGTH = MEGABYTE
+MAX_VALUES = 1000  # in one case
+
+_HEADING_LENGTH = 80
+_LINE = re.compile(r"^.*", re.MULTILINE)
+_CURVE_IN_COMMENT = re.compile(r"(?:NIST (\S+) curve|^#?\s*Curve: *(\S+))", re.IGNORECASE)
+
+
+@dataclass
+class Case:
+    """One test case: a run of `name = value` lines, and the section or curve heading above it."""
+
+    path: Path
+    line: int
+    section: str
+    values: dict[str, str] = field(default_factory=dict)
+
+    def text(self, name: str) -> str:
+        """Returns a value as it is written."""
+        if name not in self.values:
+            raise ValueError(f"{self.path}: the case at line {self.line} lacks {name}")
+        return self.values[name]
+
+    def number(self, name: str, base: int = 16) -> int:
+        """Returns a value as an integer."""
+        text = self.text(name)
+        try:
+            return _integer(text, base)
+        except ValueError:
+            raise self.malformed(name, f"a base {base} number") from None
+
+    def octets(self, name: str) -> bytes:
+        """Returns a value in hex as bytes."""
+        text = self.text(name)
+        try:
+            return from_hex(text)
+        except ValueError:
+            raise self.malformed(name, "whole bytes in hex") from None
+
+    def malformed(self, name: str, wanted: str) -> ValueError:
+        """Returns the error for a value that is not what is `wanted`."""
+        return ValueError(f"{self.path}: {name} of the case at line {self.line} is not {wanted}")
+
+
+@lru_cache(maxsize=8)  # an RSA key serves many cases
+def _integer(text: str, base: int) -> int:
+    return int("".join(text.replace(":", "").split()), base)
+
+
+def read_text(path: Path) -> str:
+    """Returns the text of a vector file that is within the limits."""
+    text = decode(read_bytes(path, limit=MAX_BYTES))
+    if text.count("\n") > MAX_LINES:
+        raise ValueError(f"{path} has too many lines: the limit is {MAX_LINES:,}")
+    return text
+
+
+def parse_cases(path: Path, text: str) -> Iterator[Case]:
+    """Yields each case in turn.
+
+    A case ends at a heading, or where one of its names comes again. Blank lines mean nothing.
+    """
+    section, case = "", None
+    for number, match in enumerate(_LINE.finditer(text), start=1):
+        if match.end() - match.start() > MAX_LINE_LENGTH:
+            raise ValueError(f"{path}: line {number} is too long: the limit is 1 MiB")
+        line = match[0].strip()
+        name, equals, value = line.partition("=")
+        name, value = name.rstrip(), value.lstrip()
+        named = "urve" in line.lower() and _CURVE_IN_COMMENT.search(line)
+        if line.startswith("[") or named:
+            section = (named[1] or named[2]) if named else line.strip("[]").strip()
+            section = section[:_HEADING_LENGTH]
+            if case is not None:
+                yield case
+            case = None
+        elif equals and name.isidentifier():
+            if case is not None and case.values == {name: value}:
+                continue  # one published file repeats a case's first line
+            if case is not None and name in case.values:
+                yield case
+                case = None
+            case = case or Case(path, number, section)
+            case.values[name] = value
+            if len(case.values) > MAX_VALUES:
+                raise ValueError(
+                    f"{path}: the case at line {case.line} has too many values: "
+                    f"the limit is {MAX_VALUES}"
+                )
+    if case is not None:
+        yield case
