@@ -1,4 +1,4 @@
-"""The manual's code runs, and its generated page is current."""
+"""The manual's code prints what the manual shows, and its generated pages are current."""
 
 import re
 import runpy
@@ -8,7 +8,9 @@ import pytest
 from ecc_soc import manual
 from tests.support.command import ROOT, fpmm_json
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+BODY = r"((?:(?!```).*\n)*)```$"
+SNIPPET = re.compile(rf"^```python\n{BODY}(?:\s*^```text\n{BODY})?", re.MULTILINE)
 
 
 def blocks(language):
@@ -16,14 +18,22 @@ def blocks(language):
     return [block for page in PAGES for block in pattern.findall(page.read_text("utf-8"))]
 
 
+def snippets(page):
+    """Each Python block of `page`, with the text block that follows it directly, or None."""
+    for number, found in enumerate(SNIPPET.finditer(page.read_text("utf-8")), 1):
+        yield pytest.param(*found.groups(), id=f"{page.stem}-{number}")
+
+
 def test_the_register_map_is_current():
     assert (ROOT / "docs" / "registers.md").read_text("utf-8") == manual.page()
 
 
-@pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.splitlines()[0])
-def test_python_in_the_manual(code, capsys):
-    exec(code, {})
-    assert capsys.readouterr().out
+@pytest.mark.parametrize(("code", "shown"), [case for page in PAGES for case in snippets(page)])
+def test_python_in_the_manual(code, shown, capsys, tmp_path, monkeypatch):
+    assert shown is not None, "a text block with what the snippet prints must follow it"
+    monkeypatch.chdir(tmp_path)
+    exec(code, {"__name__": "__main__"})
+    assert capsys.readouterr().out == shown
 
 
 def test_the_curve_file_in_the_manual(tmp_path):
