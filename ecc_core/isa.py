@@ -201,7 +201,8 @@ MODES = {
 _NO_MODE = data.StructLayout({})
 
 # An instruction in the ROM. Its `mode` has the layout that `MODES` gives for its `op`. Its
-# immediate is b's low bits and above them d's, so that b never names a product by accident.
+# immediate is b's low bits and above them d's, so that b never names a product by accident. A
+# LOAD needs its d, and has only the low bits.
 WORD = data.StructLayout({"op": Op, "d": 8, "a": 8, "b": 8, "mode": 7})
 IMMEDIATE_IN_B = 7
 
@@ -238,7 +239,8 @@ def decode(bits: int) -> dict[str, Any]:
     for ops, layout in MODES.items():
         mode = layout.from_bits(word["mode"] % (1 << layout.size) if word["op"] in ops else 0)
         fields |= {name: mode[name] for name, _ in layout}
-    return fields | {"immediate": word["d"] << IMMEDIATE_IN_B | word["b"] % (1 << IMMEDIATE_IN_B)}
+    high = 0 if word["op"] is Op.LOAD else word["d"]
+    return fields | {"immediate": high << IMMEDIATE_IN_B | word["b"] % (1 << IMMEDIATE_IN_B)}
 
 
 def product_register(multiplier: int, number: int) -> int:

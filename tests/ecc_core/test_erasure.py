@@ -10,7 +10,6 @@ from amaranth.lib import memory, wiring
 
 from ecc_core import PRESETS, Command, Outcome, Slot, curves
 from ecc_core.abi import RESULT_SLOTS
-from ecc_core.programs.kummer import commands as kummer
 from ecc_soc import registers
 from ecc_soc.audit.session import block_signal
 from ecc_soc.driver.simulated import open_simulation
@@ -23,7 +22,7 @@ from tests.support.curves import reference
 from tests.support.erasure import abort, rams_of, reset, starting_point
 from tests.support.raw import OnRtl
 
-QUICK = ("default", "small", "hardened", "xc7", "rsa", "kummer")  # the other presets are a sweep
+QUICK = ("default", "full", "small", "hardened", "xc7", "rsa", "kummer")  # the rest are a sweep
 CURVE = curves.by_name("secp112r1")
 SECRETS = (CURVE.n // 3, CURVE.n // 7)
 WIDE_SECRETS = (3**160, 5**109)
@@ -38,7 +37,7 @@ def having(command, *more):
             id="-".join([name, *(value.__name__ for value in more)]),
         )
         for name, preset in PRESETS.items()
-        if command in preset.microcode.commands
+        if preset.supports(command)
     ]
 
 
@@ -169,14 +168,14 @@ def rsa(core):
 def surface(core):
     assert test_kummer.load(core) is Outcome.SUCCESS
     point = test_kummer.GENERATOR
-    return (kummer.MULTIPLY,), [test_kummer.operands(core, k, point) for k in WIDE_SECRETS]
+    return (Command.KUMMER_MULTIPLY,), [test_kummer.operands(core, k, point) for k in WIDE_SECRETS]
 
 
 @pytest.mark.parametrize(
     ("preset", "prepare"),
     having(Command.X25519, curve25519)
     + having(Command.RSA_SIGN_CRT, rsa)
-    + having(kummer.MULTIPLY, surface),
+    + having(Command.KUMMER_MULTIPLY, surface),
 )
 def test_the_other_commands_leave_nothing(preset, prepare):
     def run_all(core, numbers):
@@ -206,7 +205,7 @@ def test_the_other_commands_leave_nothing(preset, prepare):
 
 
 def test_every_preset_has_a_command_that_is_tested_here():
-    tested = (Command.SIGN, Command.X25519, Command.RSA_SIGN_CRT, kummer.MULTIPLY)
+    tested = (Command.SIGN, Command.X25519, Command.RSA_SIGN_CRT, Command.KUMMER_MULTIPLY)
     assert {case.values[0] for command in tested for case in having(command)} == set(PRESETS)
 
 

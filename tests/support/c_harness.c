@@ -80,6 +80,8 @@ static uint32_t call(const char *name) {
     ecc_device *d = &device;
     DRIVER(init_bus, d, bus_read, bus_write, NULL);
     DRIVER(supports, d, number(0));
+    DRIVER(features, d);
+    DRIVER(curve_bits, d);
     DRIVER(cycles, d);
     DRIVER(wipe, d);
     DRIVER(abort, d);

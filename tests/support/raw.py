@@ -3,9 +3,7 @@
 import random
 
 from ecc_core import Command, Outcome, Slot
-from ecc_core.isa import POOL_NUMBERS, POOL_SLOT
 from ecc_core.model import Model
-from ecc_core.presets import resolve
 from ecc_soc import registers
 from ecc_soc.driver.device import Device
 from ecc_soc.driver.simulated_bus import SimulatedBus
@@ -44,15 +42,14 @@ class Raw:
 
 class OnModel(Raw):
     def __init__(self, core="default"):
-        configuration = resolve(core)
-        self.model = Model(configuration.machine, configuration.microcode)
-        self.size = self.max_bits = configuration.max_bits
+        self.model = Model.of(core)
+        self.size = self.max_bits = self.model.size
         self.entropy = random.Random(0)
 
     def run(self, command, numbers=()):
         self.model.size = self.size
-        for n in range(POOL_NUMBERS if self.entropy else 0):
-            self.model.slots[POOL_SLOT + n] = self.entropy.getrandbits(self.max_bits)
+        if self.entropy:
+            self.model.fill_pool(self.entropy.getrandbits)
         self.model.slots.update(numbers)
         outcome = self.model.run(command)
         self.cost = tuple(self.model.trace)
@@ -83,7 +80,7 @@ class OnRtl(Raw):
         return Outcome(registers.OUTCOME.of(self.device.wait()))
 
     def read(self, slot):
-        return self.device.read_slot(slot, self.max_bits)
+        return self.device.read_slot(slot, min(self.max_bits, 8 * registers.slot_bytes(slot)))
 
     def _write(self, numbers):
         if self.entropy:

@@ -2,3 +2,7 @@
 
 It is an example in docs/programs.md, so its routines use only `ecc_core.microprogram`.
 """
+
+from .commands import kummer_commands
+
+__all__ = ["kummer_commands"]

@@ -10,11 +10,16 @@ from .ladder import Ladder, read, write
 _LOAD, _MULTIPLY = Command.LOAD_SURFACE.definition, Command.KUMMER_MULTIPLY.definition
 
 
-def _define(program: Program) -> None:
+def kummer_commands(program: Program) -> None:
+    """Defines the two commands inside a program of your own, at the codes 24 and 25."""
+    _define(program, *KUMMER_ALIASES)
+
+
+def _define(program: Program, load: int = _LOAD.code, multiply: int = _MULTIPLY.code) -> None:
     kummer = Kummer(program)
-    with program.command(_LOAD.code):
+    with program.command(load):
         kummer.load()
-    with program.command(_MULTIPLY.code):
+    with program.command(multiply):
         kummer.multiply()
 
 

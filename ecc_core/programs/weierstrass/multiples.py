@@ -27,6 +27,8 @@ class Features:
     fast_ecdsa: bool
     hardened: bool
     inline_step: bool
+    curve25519: bool = False
+    """Only `programs.define` reads this."""
 
     @property
     def has_comb(self) -> bool:

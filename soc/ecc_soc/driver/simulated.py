@@ -41,6 +41,8 @@ def open_simulation(core: str | Configuration, vcd: Path | None = None) -> sim.S
         chosen |= {"multiplier": configuration.multiplier.__name__}
         chosen |= {"program": None, "sets": [each.name for each in configuration.command_sets]}
         key = f"{chosen} {source_digest(*packages)}"
+    else:
+        _ = configuration.microcode  # a program's errors come before any hardware is made
     make = partial(Peripheral, configuration)
     return sim.simulate(make, key=key, vcd=vcd, traced=_TRACED.fullmatch)
 
