@@ -26,3 +26,9 @@ def rtl():
 @pytest.fixture(params=["model", "rtl"])
 def core(request):
     return OnModel() if request.param == "model" else request.getfixturevalue("rtl")
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Saves the second that the explorer's plots take, where they are beside the point."""
+    monkeypatch.setattr("fpmm.explore.sweep._write_plots", lambda *_, **__: {})

@@ -1,26 +1,24 @@
 """Measure many multipliers at one size, plot their trade-offs, and recommend one."""
 
-import os
 from argparse import ArgumentParser, Namespace
-from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 
 from fpmm import catalog
-from fpmm.cells.family import FAMILIES, synthesisable
+from fpmm.cells.family import synthesisable
+from fpmm.explore import Exploration, Status, explore
+from fpmm.explore.codec import VERSION
+from fpmm.explore.ranking import GOALS, Limits, Metric
+from fpmm.explore.runners import DEFAULT_JOBS
+from fpmm.explore.sweep import MAX_AREA, MAX_JOBS, MAX_SECONDS, MAX_SEED
 
-from ..explorer import grid, runners, sheet, summary, sweep
-from ..explorer.ranking import GOALS, Limits, Metric, recommend
-from ..explorer.records import Settings, Status, tool_versions
-from ..explorer.store import VERSION, Store, open_store
+from ..exploration import generate_command, nothing_fits, overview, recommendation
 from ..options import integer_from
 from ..result import Result
 
-_DEFAULT_JOBS = 4
-
 
 def configure(parser: ArgumentParser) -> None:
-    add, count = parser.add_argument, integer_from(0, 10**9)
+    add, count = parser.add_argument, integer_from(0, MAX_AREA)
     add("--bits", required=True, type=int, metavar="N", help="the width of the modulus")
     add("--family", required=True, choices=synthesisable())
     add("--out", required=True, type=Path, metavar="DIR", help="a sweep that is there is resumed")
@@ -28,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--route", action="store_true", help="place and route, and compare in time, not cycles")
     add(
         "--seed",
-        type=integer_from(0, 2**31 - 1),
+        type=integer_from(0, MAX_SEED),
         default=1,
         metavar="N",
         help="of the placer and of the test products (default: 1)",
@@ -41,14 +39,14 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("running").add_argument
     add(
         "--jobs",
-        type=integer_from(1, 1024),
+        type=integer_from(1, MAX_JOBS),
         metavar="N",
-        help=f"designs at once (default: one a core, up to {_DEFAULT_JOBS}; on a cluster, all)",
+        help=f"designs at once (default: one a core, up to {DEFAULT_JOBS}; on a cluster, all)",
     )
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster: tcp://HOST:PORT")
     add(
         "--timeout",
-        type=integer_from(1, 10**7),
+        type=integer_from(1, MAX_SECONDS),
         default=3600,
         metavar="SECONDS",
         help="for each design (default: 3600)",
@@ -56,64 +54,54 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Result:
-    bits, family, route = arguments.bits, arguments.family, arguments.route
-    if route:
-        FAMILIES[family].require_router()
-    points = grid.points(bits, FAMILIES[family], arguments.multiplier or ())
-    settings = Settings(bits, family, route, arguments.seed, tool_versions(family, route))
-    with _runner(arguments, settings) as runner, open_store(arguments.out, settings) as store:
-        measured = sweep.complete(store, points, runner, mersenne=arguments.mersenne)
-        return _conclude(arguments, store, {point.name for point in points}, measured)
+    limits = Limits(arguments.max_dsp, arguments.max_lut, arguments.mersenne)
+    found = explore(
+        arguments.out,
+        bits=arguments.bits,
+        family=arguments.family,
+        multipliers=arguments.multiplier or (),
+        route=arguments.route,
+        seed=arguments.seed,
+        goal=arguments.goal,
+        **asdict(limits),
+        jobs=arguments.jobs,
+        timeout=arguments.timeout,
+        scheduler=arguments.scheduler,
+        progress=True,
+    )
+    return _result(found, Metric(arguments.goal, arguments.route), limits, arguments.out)
 
 
-def _runner(arguments: Namespace, settings: Settings) -> AbstractContextManager[runners.Runner]:
-    jobs, timeout = arguments.jobs, arguments.timeout
-    if arguments.scheduler is not None:
-        return runners.cluster(arguments.scheduler, settings, jobs=jobs, timeout=timeout)
-    jobs = jobs or min(_DEFAULT_JOBS, os.cpu_count() or 1)
-    return runners.local(settings, jobs=jobs, timeout=timeout)
-
-
-def _conclude(arguments: Namespace, store: Store, names: set[str], measured: int) -> Result:
-    """The files show all that is stored; the answer is about the designs in `names`."""
-    settings, mersenne = store.settings, arguments.mersenne
-    metric = Metric(arguments.goal, settings.route)
-    limits = Limits(arguments.max_dsp, arguments.max_lut, mersenne)
-    stored = sheet.ordered(store.rows.values())
-    rows = [row for row in stored if row.point.name in names]
-    table = [r for r in sheet.records(stored, settings, mersenne=mersenne) if r["design"] in names]
-    best = recommend(rows, metric, limits)
-    files = {"results": store.path, "csv": sweep.write_csv(store, mersenne=mersenne)}
-    files |= sweep.write_plots(store, metric.goal, best, mersenne=mersenne)
-
+def _result(found: Exploration, metric: Metric, limits: Limits, directory: Path) -> Result:
+    settings, best = found.settings, found.recommended
     if best is None:
-        record, command, verdict = None, None, summary.nothing_fits(rows, limits)
+        record, command, verdict = None, None, nothing_fits(found.rows, limits)
     else:
-        record = table[rows.index(best)]
-        command = summary.generate_command(best, settings, arguments.out)
-        verdict = summary.recommendation(record, metric, settings.bits)
-    warnings = summary.warnings(rows)
+        record = found.table[found.rows.index(best)]
+        command = generate_command(best, settings, directory)
+        verdict = recommendation(record, metric, settings.bits)
     data = {
         "format_version": VERSION,
         **asdict(settings),
+        "tools": found.tools,
         "compared_in": "time" if settings.route else "cycles",
         "goal": metric.goal,
         "limits": asdict(limits),
-        "measured": measured,
-        "reused": len(rows) - measured,
-        "designs": table,
+        "measured": found.measured,
+        "reused": len(found.rows) - found.measured,
+        "designs": found.table,
         "recommended": record,
         "command": command,
         "verdict": verdict,
-        "warnings": warnings,
-        "files": {kind: str(path) for kind, path in files.items()},
+        "warnings": found.warnings,
+        "files": {kind: str(path) for kind, path in found.files.items()},
     }
     paragraphs = [
-        [summary.overview(table, settings.route)],
-        [f"Wrote {path}" for path in files.values()],
-        [f"Warning: {warning}" for warning in warnings],
+        [overview(found.table, settings.route)],
+        [f"Wrote {path}" for path in found.files.values()],
+        [f"Warning: {warning}" for warning in found.warnings],
         [verdict, command] if command else [verdict],
     ]
     text = "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
-    right = all(row.status != Status.WRONG for row in rows)
+    right = all(row.status != Status.WRONG for row in found.rows)
     return Result(data, text, passed=best is not None and right)

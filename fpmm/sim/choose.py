@@ -17,9 +17,14 @@ _log = logging.getLogger(__name__)
 
 def source_digest(*packages: ModuleType) -> str:
     """A digest that changes whenever the code of any of `packages` does."""
+    return directory_digest(*(Path(package.__path__[0]) for package in packages))
+
+
+def directory_digest(*directories: Path) -> str:
+    """A digest of all the Python files under `directories`."""
     digest = hashlib.sha256()
-    for package in packages:
-        for path in sorted(Path(package.__path__[0]).rglob("*.py")):
+    for directory in directories:
+        for path in sorted(directory.rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()
 

@@ -10,7 +10,6 @@ from amaranth.sim import Simulator
 
 import ecc_soc
 from ecc_core import Configuration
-from ecc_soc.driver.bus import SimulatedBus
 from fpmm import FPMM, catalog, cells
 from fpmm.sim.interpreted import InterpretedSimulation
 from tests.support.curves import TOYS, reference, toy
@@ -72,7 +71,7 @@ def test_ecp5_block_ram(width, depth, lanes, rom, tmp_path):
 def test_a_point_multiplication_on_the_peripheral(family):
     core = Configuration(max_bits=8, multipliers=1, window_bits=2, fast_ecdsa=False)
     peripheral, curve = ecc_soc.Peripheral(core, family=cells.FAMILIES[family]), toy(*TOYS[0])
-    accelerator = ecc_soc.Accelerator(SimulatedBus(InterpretedSimulation(peripheral)))
+    accelerator = ecc_soc.Accelerator(ecc_soc.SimulatedBus(InterpretedSimulation(peripheral)))
     assert accelerator.multiply(curve, 77) == reference(curve, 77)
 
 

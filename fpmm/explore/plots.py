@@ -13,8 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
-from fpmm import catalog
-
+from .. import catalog
 from .ranking import AREAS, Metric, front
 from .records import Row, Settings, Status
 
@@ -28,7 +27,7 @@ _DPI = 110
 def draw(
     rows: Sequence[Row], settings: Settings, goal: str, *, mersenne: bool, chosen: Row | None
 ) -> Figure:
-    """A panel for each kind of area. Points have the numbers that the CSV gives their rows."""
+    """Plots `goal`, with a panel for each kind of area. Points are numbered as in the CSV."""
     metric = Metric(goal, settings.route)
     figure = Figure(figsize=(15, max(6, 0.2 * len(rows) + 1.8)), dpi=_DPI, layout="constrained")
     FigureCanvasAgg(figure)
@@ -61,6 +60,7 @@ def draw(
 
 
 def to_png(figure: Figure) -> bytes:
+    """The figure as a PNG file."""
     image = BytesIO()
     figure.savefig(image, format="png", dpi=_DPI)
     return image.getvalue()

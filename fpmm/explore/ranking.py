@@ -1,4 +1,4 @@
-"""Compares designs: in time if they were routed, and in cycles if not."""
+"""The ranking of designs: in time if they were routed, and in cycles if not."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,6 +16,10 @@ class Metric:
     goal: str
     routed: bool
 
+    def __post_init__(self) -> None:
+        if self.goal not in GOALS:
+            raise ValueError(f"Goal must be {' or '.join(GOALS)}, not {self.goal!r}")
+
     @property
     def column(self) -> str:
         if self.goal == "latency":
@@ -29,6 +33,7 @@ class Metric:
         return "products per microsecond" if self.routed else "products per 1,000 cycles"
 
     def of(self, row: Row) -> float | None:
+        """The row's figure in `unit`, or None if it was not measured."""
         # Unrouted, a cycle stands for a nanosecond and so a thousand for a microsecond.
         mhz = row.fmax_mhz if self.routed else 1000
         if mhz is None or row.latency_cycles is None or row.interval_cycles is None:
@@ -38,7 +43,7 @@ class Metric:
         return 1000 * row.latency_cycles / mhz if self.routed else row.latency_cycles
 
     def cost(self, row: Row) -> float:
-        """Less is better. The row's status must be `ok`."""
+        """The row's figure, signed so that less is better. The row's status must be `ok`."""
         value = self.of(row)
         assert value is not None
         return value if self.goal == "latency" else -value
@@ -46,11 +51,14 @@ class Metric:
 
 @dataclass(frozen=True)
 class Limits:
+    """The bounds on a recommendation. `mersenne` admits designs for 2ⁿ − 1 alone."""
+
     max_dsp: int | None = None
     max_lut: int | None = None
     mersenne: bool = False
 
     def allow(self, row: Row) -> bool:
+        """Whether the design was measured in full, and is within the bounds."""
         bounds = ((row.dsp, self.max_dsp), (row.lut, self.max_lut))
         return (
             row.status == Status.OK

@@ -1,4 +1,4 @@
-"""Measures one design in a process of its own, which does not outlive whoever asked.
+"""A process that measures one design, and does not outlive whoever asked.
 
 The asker holds the worker's standard input open. When it closes, by choice or because the asker
 was killed, the worker stops itself and the tools that it started.
@@ -27,13 +27,13 @@ _GRACE_SECONDS = 3
 def run_job(
     point: Point, settings: Settings, timeout: int, stop: threading.Event | None = None
 ) -> Row:
-    """A crash, or more than `timeout` seconds, gives a row with the status `error`."""
+    """Measures a design in a new process. A crash, or `timeout` seconds, gives an `error` row."""
     job = json.dumps({"point": asdict(point), "settings": asdict(settings)})
     stop, deadline = stop or threading.Event(), time.monotonic() + timeout
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         # Out of the terminal's reach, so that Ctrl-C cannot look like a tool's failure.
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, job],
+            [sys.executable, "-P", "-c", f"from {__name__} import main; main()", job],
             stdin=subprocess.PIPE,
             stdout=out,
             stderr=err,
@@ -62,13 +62,10 @@ def _stop_with_asker() -> None:
         os.killpg(os.getpid(), signal.SIGKILL)
 
 
-def _main(job: str) -> None:
+def main() -> None:
+    """The worker's program. Its one argument is the job, and it prints the row, both in JSON."""
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts ignoring it
     threading.Thread(target=_stop_with_asker, daemon=True).start()
-    data = json.loads(job)
+    data = json.loads(sys.argv[1])
     row = measure(Point(**data["point"]), read_settings(data["settings"]))
     print(json.dumps(asdict(row)))
-
-
-if __name__ == "__main__":
-    _main(sys.argv[1])

@@ -1,12 +1,13 @@
-"""The designs that a sweep tries."""
+"""The grid of designs that a sweep tries: each multiplier, with several sets of options."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from fpmm import FPMM, Multiplier, catalog
-from fpmm.cells import Family
-from fpmm.interface import unbuilt
+from .. import catalog
+from ..cells import Family
+from ..interface import Multiplier, unbuilt
+from ..multipliers.fpmm import FPMM
 
 Options = dict[str, Any]
 
@@ -20,19 +21,13 @@ class Point:
 
     @property
     def name(self) -> str:
-        """Such as `fpmm slots=2 word-bits=34`. It identifies the design within a sweep."""
-        return " ".join([self.multiplier, *(f"{key}={value}" for key, value in self._spelled())])
-
-    def flags(self) -> list[str]:
-        """What selects this design on the command line."""
-        options = (word for key, value in self._spelled() for word in (f"--{key}", str(value)))
-        return ["--multiplier", self.multiplier, *options]
+        """The design's name within a sweep, such as `fpmm slots=2 word-bits=34`."""
+        options = (f"{key.replace('_', '-')}={self.options[key]}" for key in sorted(self.options))
+        return " ".join([self.multiplier, *options])
 
     def make(self, bits: int, family: Family) -> Multiplier:
+        """Builds the multiplier for a modulus of `bits`, from the cells of `family`."""
         return catalog.make(self.multiplier, bits=bits, family=family, **self.options)
-
-    def _spelled(self) -> list[tuple[str, Any]]:
-        return [(key.replace("_", "-"), value) for key, value in sorted(self.options.items())]
 
 
 def _fpmm(bits: int, family: Family) -> list[Options]:
@@ -68,7 +63,9 @@ _GRIDS: dict[str, Callable[[int, Family], list[Options]]] = {
 
 def points(bits: int, family: Family, multipliers: Iterable[str] = ()) -> list[Point]:
     """The grid of `multipliers`, or of the whole catalog. At least one point can be built."""
-    wanted = set(multipliers) or set(catalog.DESIGNS)
+    wanted = {multipliers} if isinstance(multipliers, str) else {*multipliers} or {*catalog.DESIGNS}
+    for name in sorted(wanted - catalog.DESIGNS.keys()):
+        raise ValueError(f"Multiplier must be one of {', '.join(catalog.DESIGNS)}, not {name!r}")
     grid = [
         Point(name, options)
         for name in catalog.DESIGNS

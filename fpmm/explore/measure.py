@@ -1,26 +1,21 @@
-"""Simulates, synthesises and routes one design."""
+"""The measurement of one design: simulation, then synthesis and routing."""
 
-import json
 import re
-import tempfile
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from filelock import FileLock
 
-from fpmm import Multiplier
-from fpmm.cells import FAMILIES, PORTABLE, Family, Portable
-from fpmm.check import Bench, check
-from fpmm.flow import ToolError, synthesise
-from fpmm.flow.synthesis import count_resources
-from fpmm.flow.tools import yowasp
-from fpmm.interface import unbuilt
-from fpmm.sim import simulate
-from fpmm.sim.cache import writable_directory
-
+from ..cells import FAMILIES, PORTABLE, Family, Portable
+from ..check import Bench, check
+from ..cleanup import scratch_directory
+from ..flow.synthesis import RESOURCES, count_resources, read_cells, synthesise
+from ..flow.tools import ToolError, yowasp
+from ..interface import Multiplier, unbuilt
+from ..sim.cache import writable_directory
+from ..sim.choose import simulate
 from .grid import Point
-from .records import RESOURCES, Row, Settings, Status, library_digest, tool_versions
+from .records import Row, Settings, Status, library_digest, tool_versions
 
 PRODUCTS = 200
 _UTILISATION = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*(\d+)\s+\d+%", re.MULTILINE)
@@ -28,10 +23,8 @@ _COMPLAINT = re.compile(r"^ERROR: (.+)", re.MULTILINE)
 
 
 def measure(point: Point, settings: Settings) -> Row:
-    row = Row(point, Status.OK, source=library_digest())
-    if (tools := tool_versions(settings.family, settings.route)) != settings.tools:
-        found = ", ".join(f"{t} {v}" for t, v in tools.items() if v != settings.tools.get(t))
-        return replace(row, status=Status.ERROR, reason=f"The worker has other tools: {found}")
+    """Gives a design's row, with the versions of this machine's tools. A failure is a status."""
+    row = Row(point, Status.OK, source=library_digest(), tools=tool_versions(settings))
     try:
         unit = unbuilt(point.make(settings.bits, FAMILIES[settings.family]))
     except ValueError as error:
@@ -55,10 +48,10 @@ def simulated(family: Family) -> Family:
 
 def _prepare_tools(settings: Settings) -> None:
     """YoWASP caches a tool on its first run, and takes no lock against a second writer."""
-    tools = ["yosys", f"nextpnr-{settings.family}"] if settings.route else ["yosys"]
-    with FileLock(writable_directory() / "tools.lock"), tempfile.TemporaryDirectory() as scratch:
-        for tool in tools:
-            yowasp(tool, ["-V"], Path(scratch))
+    routers = [FAMILIES[settings.family].require_router().tool] if settings.route else []
+    with FileLock(writable_directory() / "tools.lock"), scratch_directory() as directory:
+        for tool in ("yosys", *routers):
+            yowasp(tool, ["-V"], directory)
 
 
 def _simulate(row: Row, settings: Settings) -> Row:
@@ -86,10 +79,9 @@ def _port_latency(unit: Multiplier) -> int:
 
 
 def _implement(row: Row, settings: Settings) -> Row:
-    family = settings.family
-    make = partial(row.point.make, settings.bits, FAMILIES[family])
-    with tempfile.TemporaryDirectory() as scratch:
-        directory = Path(scratch)
+    family = FAMILIES[settings.family]
+    make = partial(row.point.make, settings.bits, family)
+    with scratch_directory() as directory:
         try:
             report = synthesise(
                 make, family, route=settings.route, seed=settings.seed, directory=directory
@@ -99,8 +91,7 @@ def _implement(row: Row, settings: Settings) -> Row:
             failure = routing_failure(log.read_text(errors="replace")) if log.exists() else None
             if failure is None:
                 raise
-            cells = json.loads((directory / "area.json").read_text())["design"]["num_cells_by_type"]
-            area = count_resources(cells, FAMILIES[family])
+            area = count_resources(read_cells(directory), family)
             return replace(row, status=failure[0], reason=failure[1], **area)
     area = {resource: getattr(report, resource) for resource in RESOURCES}
     return replace(row, fmax_mhz=report.fmax_mhz, **area)

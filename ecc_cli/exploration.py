@@ -1,25 +1,30 @@
-"""The outcome of a sweep, in words."""
+"""The text that `fpmm explore` prints: its table, its verdict and the next command."""
 
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..tables import figure, table
-from .ranking import GOALS, Limits, Metric
-from .records import Row, Settings, Status, library_digest
-from .sheet import Record
+from fpmm.explore import Row, Settings, Status
+from fpmm.explore.ranking import GOALS, Limits, Metric
+from fpmm.explore.sheet import Record
+
+from .tables import figure, table
 
 
 def generate_command(row: Row, settings: Settings, directory: Path) -> str:
-    """Each design has its own folder, so that one does not replace another's Verilog."""
+    """The command that writes a design's Verilog, in a folder that no other design has."""
+    options = sorted(row.point.options.items())
+    flags = [word for key, value in options for word in (f"--{key.replace('_', '-')}", str(value))]
     folder = directory / row.point.name.replace(" ", "_").replace("=", "-")
     target = ["--bits", str(settings.bits), "--family", settings.family]
     out = f"./{folder}" if str(folder).startswith("-") else str(folder)
-    return shlex.join(["fpmm", "generate", *row.point.flags(), *target, "--out", out])
+    design = ["--multiplier", row.point.multiplier, *flags]
+    return shlex.join(["fpmm", "generate", *design, *target, "--out", out])
 
 
 def overview(records: Sequence[Record], routed: bool) -> str:
+    """The table of all the designs, and a note on how they are compared."""
     metrics = [Metric(goal, routed) for goal in GOALS]
     columns = {"#": "number", "Design": "design", "DSP": "dsp", "LUT": "lut", "FF": "ff"}
     columns |= {"BRAM": "bram"} | ({"MHz": "fmax_mhz"} if routed else {})
@@ -39,6 +44,7 @@ def _remark(record: Record) -> str:
 
 
 def recommendation(record: Record, metric: Metric, bits: int) -> str:
+    """The sentence that recommends a design."""
     only = f" It works modulo 2^{bits} - 1 only." if record["mersenne_only"] else ""
     return (
         f"Recommended for {metric.goal}: {record['design']}, with {record['dsp']} DSP, "
@@ -47,7 +53,7 @@ def recommendation(record: Record, metric: Metric, bits: int) -> str:
 
 
 def nothing_fits(rows: Sequence[Row], limits: Limits) -> str:
-    """Says what comes nearest, too."""
+    """The sentences that say that no design fits, and which come nearest."""
     bounds = (("DSP", limits.max_dsp), ("LUT", limits.max_lut))
     within = " and ".join(f"{most:,} {name}" for name, most in bounds if most is not None)
     sentences = [f"No design fits within {within}." if within else "No design fits."]
@@ -64,17 +70,3 @@ def nothing_fits(rows: Sequence[Row], limits: Limits) -> str:
     if any(map(replace(limits, mersenne=True).allow, rows)):
         sentences.append("A design for the modulus 2^n - 1 alone would: --mersenne allows it.")
     return " ".join(sentences)
-
-
-def warnings(rows: Sequence[Row]) -> list[str]:
-    source = library_digest()
-    groups = {
-        "Gave wrong products": [row.status == Status.WRONG for row in rows],
-        "Not measured, which the same command tries again": [
-            row.status == Status.ERROR for row in rows
-        ],
-        "Measured with other fpmm source code (another --out measures afresh)": [
-            row.source not in ("", source) for row in rows
-        ],
-    }
-    return [f"{text}: {sum(of)} of {len(rows)} designs" for text, of in groups.items() if any(of)]

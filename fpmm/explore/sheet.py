@@ -5,17 +5,18 @@ from collections.abc import Iterable, Sequence
 from io import StringIO
 from typing import Any
 
-from fpmm import catalog
-
+from .. import catalog
+from ..flow.synthesis import RESOURCES
+from .codec import VERSION
 from .ranking import AREAS, GOALS, Metric, front
-from .records import RESOURCES, Row, Settings
-from .store import VERSION
+from .records import Row, Settings
 
 Record = dict[str, Any]
+_TOOLS = ("fpmm", "amaranth", "yosys", "nextpnr")
 
 
 def ordered(rows: Iterable[Row]) -> list[Row]:
-    """As in the catalog, whichever finished first. A design's number is its place here."""
+    """The rows in the catalog's order. A design's number is its place here."""
     places = {name: place for place, name in enumerate(catalog.DESIGNS)}
 
     def key(row: Row) -> tuple[object, ...]:
@@ -28,7 +29,7 @@ def ordered(rows: Iterable[Row]) -> list[Row]:
 
 
 def records(rows: Sequence[Row], settings: Settings, *, mersenne: bool) -> list[Record]:
-    """Mersenne designs compete for the Pareto fronts only if `mersenne`."""
+    """A record for each row. Mersenne designs are on the Pareto fronts only if `mersenne`."""
     metrics = [Metric(goal, routed) for routed in (False, True) for goal in GOALS]
     fronts = {
         f"pareto_{goal}_{area}": front(rows, Metric(goal, settings.route), area, mersenne=mersenne)
@@ -50,30 +51,33 @@ def records(rows: Sequence[Row], settings: Settings, *, mersenne: bool) -> list[
             **{column: row in members for column, members in fronts.items()},
             "products_checked": row.products_checked,
             "source": row.source,
+            "tools": dict(row.tools),
         }
         for number, row in enumerate(rows, start=1)
     ]
 
 
 def to_csv(table: Sequence[Record], settings: Settings) -> bytes:
-    """Every line has the settings, so that it keeps its meaning when it is copied elsewhere."""
-    common = {
+    """The CSV file. Every line has the settings, so that it keeps its meaning when copied."""
+    lines = [_line(record, settings) for record in table]
+    text = StringIO()
+    writer = csv.writer(text)
+    writer.writerow(lines[0])
+    writer.writerows(map(_cell, line.values()) for line in lines)
+    return text.getvalue().encode()
+
+
+def _line(record: Record, settings: Settings) -> Record:
+    return {
+        **{key: value for key, value in record.items() if key != "tools"},
         "bits": settings.bits,
         "family": settings.family,
         "routed": settings.route,
         "simulation_seed": settings.seed,
         "placer_seed": settings.seed if settings.route else None,
-        **{
-            f"{tool}_version": settings.tools.get(tool)
-            for tool in ("fpmm", "amaranth", "yosys", "nextpnr")
-        },
+        **{f"{tool}_version": record["tools"].get(tool) for tool in _TOOLS},
         "format_version": VERSION,
     }
-    text = StringIO()
-    writer = csv.writer(text)
-    writer.writerow([*table[0], *common])
-    writer.writerows(map(_cell, (record | common).values()) for record in table)
-    return text.getvalue().encode()
 
 
 def _rounded(value: float | None) -> float | None:

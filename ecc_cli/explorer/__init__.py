@@ -1,1 +1,0 @@
-"""The design-space explorer behind `fpmm explore`."""

@@ -1,0 +1,119 @@
+"""The format of `fpmm-results.json`, in every version so far.
+
+Version 1 had one set of tool versions, in the settings. Version 2 has one in each row.
+Reading refuses whatever the explorer would not have written.
+"""
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from .. import catalog
+from ..flow.synthesis import RESOURCES
+from .grid import Point
+from .records import Row, Settings, Status
+
+FORMAT, VERSION = "fpmm-explore", 2
+_LARGEST = 10**12
+_COUNTS = ("products_checked", "latency_cycles")
+_RATES = ("interval_cycles", "fmax_mhz")
+
+
+@dataclass
+class Results:
+    """The content of a results file."""
+
+    settings: Settings
+    rows: dict[str, Row] = field(default_factory=dict)
+    """By the design's name."""
+    files: dict[str, list[str]] = field(default_factory=dict)
+    """By name, the SHA-256 digests that a CSV or plot has if nobody else has changed it."""
+
+
+def encode(results: Results) -> bytes:
+    """A results file of the current version."""
+    data = {
+        "format": FORMAT,
+        "version": VERSION,
+        "settings": asdict(results.settings),
+        "rows": [asdict(row) for row in results.rows.values()],
+        "files": results.files,
+    }
+    return json.dumps(data, indent=1).encode() + b"\n"
+
+
+def decode(content: bytes) -> Results:
+    """Reads a results file of any version, in UTF-8, -16 or -32. A fault is a `ValueError`."""
+    data = json.loads(content)
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise ValueError("fpmm explore did not write it")
+    version = _typed("version", data.get("version"), int)
+    if not 1 <= version <= VERSION:
+        raise ValueError(f"its format has version {version}, and this fpmm reads 1 to {VERSION}")
+    for key in sorted(data.keys() - {"format", "version", "settings", "rows", "files"}):
+        raise ValueError(f"{key!r:.40} is unknown")
+    settings = _typed("settings", data.get("settings"), dict)
+    shared = {"tools": _versions(settings.pop("tools", None))} if version == 1 else {}
+    results = Results(read_settings(settings))
+    for number, item in enumerate(_typed("rows", data.get("rows"), list), start=1):
+        try:
+            row = read_row(shared | _typed("row", item, dict), routed=results.settings.route)
+        except ValueError as error:
+            raise ValueError(f"in row {number}, {error}") from error
+        if results.rows.setdefault(row.point.name, row) is not row:
+            raise ValueError(f"it has two rows for {row.point.name}")
+    for name, digests in _typed("files", data.get("files"), dict).items():
+        results.files[name] = _typed(name, digests, list)
+    return results
+
+
+def read_settings(data: Any) -> Settings:
+    """The settings in a JSON object."""
+    data = _members(Settings, data)
+    for key, kind in {"bits": int, "family": str, "route": bool, "seed": int}.items():
+        _typed(key, data[key], kind)
+    return Settings(**data)
+
+
+def read_row(data: Any, *, routed: bool) -> Row:
+    """The row in a JSON object. If `routed`, one whose status is `ok` needs a clock rate."""
+    data = _members(Row, data)
+    point = _members(Point, data["point"])
+    if _typed("multiplier", point["multiplier"], str) not in catalog.DESIGNS:
+        raise ValueError(f"{point['multiplier']!r:.40} is not one of the multipliers")
+    for option, value in _typed("options", point["options"], dict).items():
+        _typed(option, value, int, str)
+    status = Status(_typed("status", data["status"], str))
+    _typed("reason", data["reason"], str)
+    _typed("source", data["source"], str)
+    _versions(data["tools"])
+    for key in ("mersenne", *RESOURCES, *_COUNTS, *_RATES):
+        value = data[key]
+        if value is None and (status != Status.OK or (key == "fmax_mhz" and not routed)):
+            continue
+        if key == "mersenne":
+            _typed(key, value, bool)
+            continue
+        value = _typed(key, value, *((int, float) if key in _RATES else (int,)))
+        least = 0 if key in RESOURCES else 0.1
+        if not least <= value <= _LARGEST:
+            raise ValueError(f"{key} cannot be {value!r:.40}")
+    return Row(**data | {"point": Point(**point), "status": status})
+
+
+def _typed(name: str, value: Any, *kinds: type) -> Any:
+    if type(value) not in kinds:
+        expected = " or ".join(kind.__name__ for kind in kinds)
+        raise ValueError(f"{name} must be of type {expected}, not {value!r:.40}")
+    return value
+
+
+def _members(kind: type, data: Any) -> dict[str, Any]:
+    name, keys = kind.__name__.lower(), {member.name for member in fields(kind)}
+    for key in sorted(_typed(name, data, dict).keys() ^ keys):
+        raise ValueError(f"{key!r:.40} is {'missing from' if key in keys else 'unknown in'} {name}")
+    return dict(data)
+
+
+def _versions(data: Any) -> dict[str, str]:
+    return {tool: _typed(tool, text, str) for tool, text in _typed("tools", data, dict).items()}

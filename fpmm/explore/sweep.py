@@ -1,0 +1,166 @@
+"""A whole sweep: it measures what is not yet stored, ranks it, and writes the CSV and plots."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..arguments import check_integer
+from ..cells.family import find_target
+from ..progress import progress_bar
+from . import grid, runners, sheet
+from .ranking import GOALS, Limits, Metric, recommend
+from .records import Row, Settings, Status, library_digest, tool_versions
+from .store import Store, open_store
+
+MAX_SEED, MAX_JOBS, MAX_SECONDS, MAX_AREA = 2**31 - 1, 1024, 10**7, 10**9
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """The outcome of `explore`, for the multipliers that it was asked about.
+
+    Attributes
+    ----------
+    settings : Settings
+        The size, family, seed and choice of routing.
+    tools : dict
+        The versions that are installed now. Each row has those that measured it.
+    rows : list of Row
+        One for each design.
+    table : list of dict
+        The same rows with their numbers, rates and Pareto fronts, keyed as in the CSV.
+    recommended : Row or None
+        The best for the goal within the limits.
+    measured : int
+        How many rows this call measured. The others were stored.
+    warnings : list of str
+        About rows that are wrong, missing, or from other versions.
+    files : dict of Path
+        `results`, `csv`, and the plots `latency` and `throughput`. They cover all that is stored.
+    """
+
+    settings: Settings
+    tools: dict[str, str]
+    rows: list[Row]
+    table: list[sheet.Record]
+    recommended: Row | None
+    measured: int
+    warnings: list[str]
+    files: dict[str, Path]
+
+
+def explore(
+    directory: str | os.PathLike[str],
+    *,
+    bits: int,
+    family: str,
+    multipliers: Iterable[str] = (),
+    route: bool = False,
+    seed: int = 1,
+    goal: str = "latency",
+    max_dsp: int | None = None,
+    max_lut: int | None = None,
+    mersenne: bool = False,
+    jobs: int | None = None,
+    timeout: int = 3600,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Exploration:
+    """Measures a grid of multipliers, resuming the sweep in `directory`, and recommends one.
+
+    The arguments are the options of `fpmm explore`; `progress` reports on standard error.
+    Raises `ValueError` for bad arguments or a directory that holds another sweep, and
+    `fpmm.flow.ToolError` if the cluster fails. A design that fails is a row, not an exception.
+    """
+    check_integer("Seed", seed, 0, MAX_SEED)
+    check_integer("Timeout", timeout, 1, MAX_SECONDS)
+    if jobs is not None:
+        check_integer("Jobs", jobs, 1, MAX_JOBS)
+    for name, most in (("max_dsp", max_dsp), ("max_lut", max_lut)):
+        if most is not None:
+            check_integer(name, most, 0, MAX_AREA)
+    target = find_target(family)
+    settings = Settings(bits, target.name, bool(route), seed)
+    metric, tools = Metric(goal, settings.route), tool_versions(settings)
+    points = grid.points(bits, target, multipliers)
+    if scheduler is None:
+        runner = runners.local(settings, jobs=jobs, timeout=timeout)
+    else:
+        runner = runners.cluster(scheduler, settings, jobs=jobs, timeout=timeout)
+    with runner as run, open_store(Path(directory), settings) as store:
+        measured = _complete(store, points, run, mersenne=mersenne, progress=progress)
+        stored, names = sheet.ordered(store.rows.values()), {point.name for point in points}
+        rows = [row for row in stored if row.point.name in names]
+        best = recommend(rows, metric, Limits(max_dsp, max_lut, mersenne))
+        files = {"results": store.path, "csv": _write_csv(store, mersenne=mersenne)}
+        files |= _write_plots(store, goal, best, mersenne=mersenne)
+    table = [r for r in sheet.records(stored, settings, mersenne=mersenne) if r["design"] in names]
+    return Exploration(settings, tools, rows, table, best, measured, _warnings(rows, tools), files)
+
+
+def _complete(
+    store: Store,
+    points: Sequence[grid.Point],
+    run: runners.Runner,
+    *,
+    mersenne: bool,
+    progress: bool,
+) -> int:
+    """Returns how many designs it had to measure. The CSV keeps up with them."""
+    settled = {name for name, row in store.rows.items() if row.status != Status.ERROR}
+    missing = [point for point in points if point.name not in settled]
+    stored = len(points) - len(missing)
+
+    def say(text: str) -> None:
+        if progress:
+            print(text, file=sys.stderr, flush=True)
+
+    say(f"Designs: {stored} stored, {len(missing)} to measure")
+    if not missing:
+        return 0
+    with progress_bar("Designs", len(points)) if progress else nullcontext(lambda _: None) as show:
+        show(stored)
+        for done, row in enumerate(run(missing), start=stored + 1):
+            store.add(row)
+            _write_csv(store, mersenne=mersenne)
+            say(f"{done}/{len(points)} {row.point.name}: {row.reason or row.status}")
+            show(done)
+    return len(missing)
+
+
+def _write_csv(store: Store, *, mersenne: bool) -> Path:
+    table = sheet.records(sheet.ordered(store.rows.values()), store.settings, mersenne=mersenne)
+    return store.publish("results.csv", sheet.to_csv(table, store.settings))
+
+
+def _write_plots(store: Store, goal: str, chosen: Row | None, *, mersenne: bool) -> dict[str, Path]:
+    """`chosen` is marked in the plot of the `goal` that it was chosen for."""
+    from .plots import draw, to_png  # matplotlib is slow to import
+
+    rows, paths = sheet.ordered(store.rows.values()), {}
+    for name in GOALS:
+        star = chosen if name == goal else None
+        figure = draw(rows, store.settings, name, mersenne=mersenne, chosen=star)
+        paths[name] = store.publish(f"{name}.png", to_png(figure))
+    return paths
+
+
+def _warnings(rows: Sequence[Row], tools: dict[str, str]) -> list[str]:
+    source, afresh = library_digest(), "(another directory measures afresh)"
+    others = [row.tools.items() - tools.items() for row in rows]
+    versions = ", ".join(sorted({" ".join(pair) for pairs in others for pair in pairs}))
+    groups = {
+        "Gave wrong products": [row.status == Status.WRONG for row in rows],
+        "Not measured, which the next run tries again": [
+            row.status == Status.ERROR for row in rows
+        ],
+        f"Measured with {versions} {afresh}": list(map(bool, others)),
+        f"Measured with other fpmm source code {afresh}": [
+            row.source not in ("", source) and row.tools.get("fpmm") in (None, tools["fpmm"])
+            for row in rows
+        ],
+    }
+    return [f"{text}: {sum(of)} of {len(rows)} designs" for text, of in groups.items() if any(of)]
