@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from . import cells
     from .adder import ModularAdder
     from .interface import Multiplier, Timing
+    from .multipliers.folding import Folding
     from .multipliers.fpmm import FPMM
     from .multipliers.iddmm import IDDMM
     from .multipliers.mersenne import MersenneBooth, MersenneDSP, MersenneMontgomery, MersenneSerial
@@ -23,6 +24,7 @@ else:
             "ModularAdder": ".adder",
             "Multiplier": ".interface",
             "Timing": ".interface",
+            "Folding": ".multipliers.folding",
             "FPMM": ".multipliers.fpmm",
             "IDDMM": ".multipliers.iddmm",
             "MersenneBooth": ".multipliers.mersenne",
@@ -40,6 +42,7 @@ else:
 __all__ = [
     "FPMM",
     "IDDMM",
+    "Folding",
     "MersenneBooth",
     "MersenneDSP",
     "MersenneMontgomery",

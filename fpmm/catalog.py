@@ -6,6 +6,7 @@ from typing import Any
 
 from .cells import PORTABLE, Family
 from .interface import Multiplier
+from .multipliers.folding import Folding
 from .multipliers.fpmm import FPMM
 from .multipliers.fpmm.spec import parse_spec
 from .multipliers.iddmm import IDDMM
@@ -54,6 +55,7 @@ DESIGNS = {
     "mersenne-dsp": Design(MersenneDSP, ("dsp",), ("cell",)),
     "pe-chain": Design(PEChain, ("elements", "word_bits", "words", "min_bits"), ("cell", "ram")),
     "iddmm": Design(IDDMM, ("word_bits", "min_bits"), ("cell",)),
+    "folding": Design(Folding, ("min_bits",), ("cell",)),
 }
 
 

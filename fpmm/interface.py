@@ -118,6 +118,10 @@ class Multiplier(wiring.Component):
         """R, such that product·R ≡ a·b modulo p."""
         return 1 << self.word_bits * words
 
+    def excess(self, words: int) -> float:
+        """How loosely a product is reduced: it is below a·b/R + `excess`·p."""
+        return 1
+
     def modulus_bits(self, words: int) -> int:
         """The widest modulus for which the two bounds below hold."""
         return self.word_bits * words - 2
