@@ -26,13 +26,13 @@ class _Parser(ArgumentParser):
 
     command: str | None = None
 
-    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+    def parse_known_args(self, *given: Any, **more: Any) -> Any:
         if self.command is not None:
             module, self.command = import_module(f"{__package__}.commands.{self.command}"), None
             module.configure(self)
             self.add_argument("--json", action="store_true", help="print one JSON object")
             self.set_defaults(run=module.run)
-        return super().parse_known_args(args, namespace)
+        return super().parse_known_args(*given, **more)
 
     def print_help(self, file: Any = None) -> None:
         say(self.format_help(), end="")

@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> Result:
     failed = sum(row["error"] is not None for row in rows)
     lines.append(f"{len(rows) - failed} passed, {failed} failed")
     data = {"passed": len(rows) - failed, "failed": failed, "checks": rows}
-    data |= {"max_bits": device.max_bits, **link}
+    data |= {"max_bits": device.max_bits, "curve_bits": device.curve_bits, **link}
     return Result(data, "\n".join(lines), passed=bool(rows) and not failed)
 
 

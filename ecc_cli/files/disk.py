@@ -3,13 +3,13 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
 from ecc_soc.keys.signature_files import may_be_signature
+from fpmm.cleanup import scratch_directory
 from fpmm.files import staged
 
 STANDARD_OUTPUT, STANDARD_ERROR = 1, 2
@@ -42,8 +42,8 @@ def output(path: Path, *, mode: int = 0o666, replace: bool = True) -> AbstractCo
 def _appended(path: Path) -> Iterator[Path]:
     """Opening the name again would empty the file that the shell has opened with >>."""
     descriptor = descriptor_of(path)
-    with tempfile.TemporaryDirectory() as directory:
-        draft = Path(directory, "draft")
+    with scratch_directory() as directory:
+        draft = directory / "draft"
         draft.touch()
         yield draft
         if descriptor is None:

@@ -126,7 +126,8 @@ def test_a_waveform_is_whole_or_untouched(tmp_path):
     assert all(f" {name} $end" in recorded for name in ("bus__ack", "irq", "product_word"))
     x, y = next(point for point in points(curve.p, curve.a, curve.b) if point[1] == 0)
     assert_bad_input(fpmm(*command, "--point", f"{x},{y}", "--vcd", vcd), "not in the subgroup")
-    assert_bad_input(fpmm(*command, "--vcd", file), "is not a waveform")
+    assert_bad_input(fpmm(*command, "--vcd", file), "is also an input")
+    assert_bad_input(fpmm(*command, "--curve", "P-192", "--vcd", file), "is not a waveform")
     assert (vcd.read_text(), file.read_text()) == (recorded, toml(curve))
     assert sorted(tmp_path.iterdir()) == [file, vcd]
     assert fpmm(*command, "--vcd", vcd).status == 0

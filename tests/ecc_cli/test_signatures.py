@@ -193,6 +193,7 @@ def test_ed25519(folder):
     assert not valid()
     assert_bad_input(fpmm(*SIGN, "--hash", "sha256", "message"), "leave out --hash")
     assert_bad_input(fpmm(*VERIFY, "--format", "der", "message"), "no DER form")
+    (folder / "sig").unlink()
     assert_bad_input(fpmm(*SIGN, "--core", "small", "message"), "choose another preset")
 
 

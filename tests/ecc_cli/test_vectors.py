@@ -1,13 +1,15 @@
 import hashlib
+import os
+from pathlib import Path
 
 import ecdsa
 import pytest
 
 from ecc_core import curves
-from tests.support.command import ROOT, assert_bad_input, fpmm
+from tests.support.command import assert_bad_input, fpmm
 from tests.support.curves import reference
 
-PUBLISHED = ROOT.parent / "shared" / "vectors"
+PUBLISHED = os.environ.get("FPMM_VECTORS")
 FILES = {
     "KAS_ECC_CDH_PrimitiveTest.txt": 125,
     "SigGen.txt": 240,
@@ -22,8 +24,9 @@ def verdict(*arguments):
 
 
 def published(name):
-    path = PUBLISHED / name
-    return path if path.exists() else pytest.skip(f"{name} is not beside the checkout")
+    if not PUBLISHED or not Path(PUBLISHED, name).exists():
+        pytest.skip(f"needs {name}, in the directory that FPMM_VECTORS names")
+    return Path(PUBLISHED, name)
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -31,7 +31,7 @@ def load_curve(path: FileName) -> Curve:
                 raise ValueError("it holds an encrypted key, not curve parameters")
             return curve_of(entry)
         text = decode(content)
-        if not text:
+        if "\0" in text:
             _refuse_other_kinds(content, text)
             raise ValueError("it is neither EC PARAMETERS nor valid TOML (it is not text)")
         _check_size(text)

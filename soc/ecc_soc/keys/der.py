@@ -91,21 +91,34 @@ def ecdsa_signature(der: bytes) -> tuple[int, int] | None:
     return None
 
 
-class _Algorithm(core.Sequence):
+class Algorithm(core.Sequence):
+    """X.509's AlgorithmIdentifier, with parameters of any type."""
+
     _fields: ClassVar = [("id", core.ObjectIdentifier), ("more", core.Any, {"optional": True})]
+
+
+class AnyPrivateKey(core.Sequence):
+    """PKCS#8 for any algorithm and curve. asn1crypto's own class takes only those that it knows."""
+
+    _fields: ClassVar = [
+        ("version", core.Integer),
+        ("algorithm", Algorithm),
+        ("key", core.OctetString),
+    ]
 
 
 class _AnyPublicKey(core.Sequence):
     """asn1crypto's own class refuses an algorithm that it does not know."""
 
-    _fields: ClassVar = [("algorithm", _Algorithm), ("key", core.OctetBitString)]
+    _fields: ClassVar = [("algorithm", Algorithm), ("key", core.OctetBitString)]
 
 
 def _pkcs8(der: bytes) -> Contents:
-    info: Any = keys.PrivateKeyInfo.load(der)
+    info: Any = AnyPrivateKey.load(der)
     if info["version"].native not in (0, 1):
         raise ValueError("not PKCS#8")
-    algorithm, inner = info["private_key_algorithm"], bytes(info["private_key"])
+    algorithm: Any = keys.PrivateKeyAlgorithm.load(info["algorithm"].dump())
+    inner = info["key"].native
     match name := algorithm["algorithm"].native:
         case "ec":
             key = _sec1(inner)

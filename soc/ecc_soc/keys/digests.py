@@ -14,6 +14,7 @@ from .text import FileName, blaming, decode
 DEFAULT_HASH = "sha256"
 
 _NAMED = re.compile(r"^(sha[\d_/-]{1,9})[ (:]|^(sha\d{3})-", re.IGNORECASE | re.MULTILINE)
+_LISTED = re.compile(r"^\\?([0-9a-f]{32,}) [ *]\S", re.IGNORECASE | re.MULTILINE)
 _HEX_WORD = re.compile(r"(?<![\w(/.+-])[0-9a-f]{32,}(?![\w)/.+=-])", re.IGNORECASE)
 
 
@@ -59,9 +60,11 @@ def parse_digest(content: bytes, hash_name: str) -> bytes:
 
 
 def _from_text(text: str) -> bytes | None:
-    with suppress(ValueError):
-        return from_hex(text) or None
-    words = set(_HEX_WORD.findall(text))
+    listed = _LISTED.findall(text)  # a file's name may look like hex too
+    if not listed:
+        with suppress(ValueError):
+            return from_hex(text) or None
+    words = set(listed or _HEX_WORD.findall(text))
     if len(words) > 1:
         raise ValueError("it holds several digests: put the one you mean in its own file")
     if any(len(word) % 2 for word in words):

@@ -10,6 +10,7 @@ from ecc_core.curves.named import OIDS
 
 from ..driver.accelerator import Accelerator
 from ..driver.curve25519 import KEY_BYTES
+from .der import Algorithm, AnyPrivateKey
 from .domains import encode_point, scalar_bytes
 from .kinds import EcKey, Ed25519Key, X25519Key
 
@@ -44,8 +45,9 @@ def private_pem(key: CurveKey) -> bytes:
         inner = core.OctetString(key.private)
     else:
         raise ValueError("The key has no private part")
-    info = {"version": 0, "private_key_algorithm": algorithm, "private_key": inner}
-    return pem.armor("PRIVATE KEY", keys.PrivateKeyInfo(info).dump())
+    info = AnyPrivateKey({"version": 0, "key": inner.dump()})
+    info["algorithm"] = Algorithm.load(keys.PrivateKeyAlgorithm(algorithm).dump())
+    return pem.armor("PRIVATE KEY", info.dump())
 
 
 def public_pem(key: CurveKey) -> bytes:

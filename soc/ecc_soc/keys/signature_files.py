@@ -1,6 +1,7 @@
 """Reads signature files, and tells a signature from a file of another kind."""
 
 import math
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,11 +10,14 @@ from fpmm.files import read_bytes
 from . import der, pem
 from .foreign import foreign_bytes, foreign_text
 from .key_files import entries
+from .kinds import MAX_RSA_BITS
 from .spellings import from_base64, from_hex, spelled
 from .text import FileName, blaming, decode, json_value
 
-# Of Ed25519, of r‖s on the curves of 192 bits and more, and of RSA.
-_USUAL_BYTES = {48, 56, 60, 64, 80, 96, 128, 132, 192, 256, 384, 512}
+# Of Ed25519, of r‖s on the named curves, and of RSA. Not 32, which is a bare key's.
+_USUAL_BYTES = {28, 30, 40, 42, 48, 56, 58, 60, 64, 80, 96, 128, 132, 192, 256, 384, 512}
+_LONGEST_BYTES = MAX_RSA_BITS // 8
+_ECDSA_BITS, _USUAL_EXPONENT = 521, 65537
 
 
 def load_signature(path: FileName) -> bytes:
@@ -26,18 +30,21 @@ def load_signature(path: FileName) -> bytes:
     with blaming(path):
         text = decode(content)
         _refuse(foreign_text(text))
-        _refuse_key(content)
+        signature = spelled(text)
+        if not _is_ecdsa(signature or content):
+            _refuse_key(content)
         blocks = list(pem.blocks(text))
         if blocks and [block.label.endswith("SIGNATURE") for block in blocks] != [True]:
             _refuse(f"PEM of the kind {', '.join(block.label for block in blocks[:3])}")
-        signature = blocks[0].der if blocks else spelled(text)
-        if signature is None and isinstance(json_value(text), dict | list):
-            _refuse('JSON without one "signature" in hex or base64')
+        signature = blocks[0].der if blocks else signature
         if signature is None:
+            _refuse(_other_text(text))
             signature = content
         else:
             _refuse(foreign_text(decode(signature)))
         _refuse(foreign_bytes(signature))
+        if len(signature) > _LONGEST_BYTES:
+            _refuse(f"{len(signature):,} bytes, and no signature has more than {_LONGEST_BYTES:,}")
         return signature
 
 
@@ -62,6 +69,20 @@ def _is_bare(content: bytes, size: int) -> bool:
     # A signature looks random. Text and code have far fewer different bytes.
     varied = len(set(content)) >= 0.7 * 256 * (1 - math.exp(-len(content) / 256))
     return varied and not der.parse(content) and not foreign_bytes(content)
+
+
+def _is_ecdsa(content: bytes) -> bool:
+    """A signature with a small s has the shape of PKCS#1's public key, and may still be valid."""
+    pair = der.ecdsa_signature(content)
+    return pair is not None and pair[0].bit_length() <= _ECDSA_BITS and pair[1] != _USUAL_EXPONENT
+
+
+def _other_text(text: str) -> str | None:
+    if isinstance(json_value(text), dict | list):
+        return 'JSON without one "signature" in hex or base64'
+    if "\n" in text.strip() and re.fullmatch(r"[\s -~]{32,}", text, re.ASCII):
+        return "lines of text that are neither hex nor base64"
+    return None
 
 
 def _refuse_key(content: bytes) -> None:

@@ -6,20 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 FileName = str | os.PathLike[str]
 
-# Only comments hold what is not ASCII, so one 8-bit encoding stands for all.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "latin_1"]
 _PLAIN = str.maketrans(
     dict.fromkeys("\r\v\f\u2028\u2029", "\n") | dict.fromkeys("\ufeff\u200b\x1a") | {"\xa0": " "}
 )
 
 
 def decode(content: bytes) -> str:
-    """Returns a file's text, with plain spaces and line ends. A binary file may give none."""
-    text = str(from_bytes(content, cp_isolation=_ENCODINGS).best() or "")
+    """Returns a file's text from UTF-8, UTF-16 or UTF-32, with plain spaces and line ends.
+
+    Only comments hold what is not ASCII, so in any other encoding those characters are replaced.
+    """
+    text = content.decode(json.detect_encoding(content), "replace")
     return text.replace("\r\n", "\n").translate(_PLAIN)
 
 

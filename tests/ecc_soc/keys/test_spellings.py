@@ -13,6 +13,7 @@ from asn1crypto import core, parser, pem
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives import serialization as forms
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
+from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
 
 from ecc_core.curves import P256
 from ecc_soc import keys
@@ -117,6 +118,8 @@ def test_digests_as_tools_print_them(saved):
     for content in (
         f"{text}  firmware\n",
         f"{text} *blobs/{other}\n",
+        f"{text}  cafe\n",
+        f"\\{text}  a\\\\b\n",
         f"SHA2-256(firmware.bin)= {text}\n",
         f"SHA256 (firmware.bin) = {text}\n",
         f"sha256:{text}",
@@ -156,14 +159,14 @@ def test_json_web_keys(saved):
         text = json.dumps({"kty": "RSA"} | numbers(**given))
         assert keys.load_key(saved(text)) == keys.RsaKey(*given.values())
 
-    for value, message in (
+    for bad, message in (
         ({"keys": [public, value]}, "several different keys"),
         (public | {"y": public["x"]}, "not on the curve"),
         (public | {"x": 5}, 'lacks "x"'),
         ({"kty": "oct", "k": "AAAA"}, "the type OCT"),
     ):
         with pytest.raises(ValueError, match=message):
-            keys.load_key(saved(json.dumps(value)))
+            keys.load_key(saved(json.dumps(bad)))
 
 
 def test_keys_inside_other_text(saved):
@@ -206,7 +209,7 @@ def test_openssl_s_other_files_are_named(saved, tmp_path):
     key.write_bytes(PRIVATE_PEM)
     openssl("req", "-new", "-x509", "-subj", "/CN=a", "-key", key, "-out", certificate)
     for form in ("PEM", "DER", "SMIME"):
-        sign = ("cms", "-sign", "-signer", certificate, "-inkey", key, "-in", certificate)
+        sign = ("cms", "-sign", "-signer", certificate, "-inkey", key, "-in", saved("m"))
         assert_named(saved, openssl(*sign, "-outform", form), "CMS")
     for content, name in (
         (certificate.read_bytes(), "a certificate"),
@@ -238,6 +241,23 @@ def test_other_formats_are_named(saved):
         ('{"name": "firmware"}', "JSON"),
     ):
         assert_named(saved, content, name)
+
+
+def test_a_message_given_as_the_signature_is_not_judged(saved):
+    for content, name in (
+        ("Release 2.1\n\nFixes the watchdog, and the clock.\n", "lines of text"),
+        (random.Random(0).randbytes(2049), "2,049 bytes, and no signature has more than 2,048"),
+    ):
+        with pytest.raises(ValueError, match=name):
+            keys.load_signature(saved(content))
+
+
+def test_a_small_s_does_not_make_a_signature_an_rsa_key(saved):
+    signature = encode_dss_signature(P256.n - 2, 3)
+    for content in (signature, signature.hex()):
+        assert keys.load_signature(saved(content)) == signature
+    with pytest.raises(ValueError, match="it holds a public key"):
+        keys.load_signature(saved(encode_dss_signature(2**512 - 1, 65537)))
 
 
 def sequence(*parts):

@@ -32,7 +32,7 @@ class Need:
         """Returns why this core cannot run such a case, or None if it can."""
         if not device.supports(self.command):
             return f"this core has no command {self.command.name}"
-        limit = device.max_bits
+        limit = device.max_bits if self.command == Command.MODEXP_PUBLIC else device.curve_bits
         return f"{self.name} is too large for this core" if self.bits > limit else None
 
 
