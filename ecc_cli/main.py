@@ -98,7 +98,8 @@ def _run(arguments: Namespace, as_json: bool) -> int:
     refuse_clashes(arguments)
     show = remark if takes_standard_output(arguments) else say
     ran = arguments.run(arguments)
-    result = Result(ran.data | core_report(arguments), ran.text, ran.passed)
+    data = ran.data | core_report(arguments, ran.data.get("cores", ()))
+    result = Result(data, ran.text, ran.passed)
     show(json.dumps(result.data) if as_json else result.for_people())
     return SUCCESS if result.passed else FAILED
 

@@ -1,7 +1,7 @@
 """The options that several subcommands share, and the core that they choose."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -111,15 +111,17 @@ def place(arguments: Namespace) -> str:
     return f"a simulation of the {arguments.core.name} core's RTL"
 
 
-def core_report(arguments: Namespace) -> dict[str, str]:
+def core_report(arguments: Namespace, ran: Iterable[str] = ()) -> dict[str, str]:
     """Returns the JSON's `core`, which `main` adds to the result of any subcommand with `--core`.
 
     It is the preset or the file that ran. A board does not tell its preset, so it is "board".
+    A subcommand that `ran` several cores has their names, with commas between.
     """
     if getattr(arguments, "device", None) is not None:
         return {"core": BOARD}
     core = getattr(arguments, "core", None)
-    return {"core": core.name} if isinstance(core, NamedCore) else {}
+    names = core.name if isinstance(core, NamedCore) else ", ".join(ran)
+    return {"core": names} if names else {}
 
 
 def require_rsa(arguments: Namespace) -> None:

@@ -2,11 +2,14 @@
 
 import base64
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives import serialization as forms
@@ -14,6 +17,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from ecc_cli.commands import SUMMARIES
 from tests.support.command import ROOT, assert_bad_input, fpmm, fpmm_json
+from tests.support.processes import descendants_once, wait_until_gone
 
 KEY = ec.derive_private_key(12345, ec.SECP192R1())
 COMMAND = (sys.executable, "-m", "ecc_cli")
@@ -101,6 +105,34 @@ def test_a_full_disk_on_standard_output(line):
         run = subprocess.run([*COMMAND, *line.split()], stdout=full, stderr=subprocess.PIPE)
     message = b"fpmm: error: Cannot write to standard output: No space left on device\n"
     assert (run.returncode, run.stderr) == (1, message)
+
+
+@needs_linux
+def test_a_full_disk_under_out():
+    with open("/dev/full", "w") as full:
+        run = fpmm(*SIGN, f"/dev/fd/{full.fileno()}", "message")
+    assert (run.status, run.err.endswith("No space left on device\n")) == (1, True)
+
+
+def test_only_the_console_prints():
+    """Or a subcommand would meet a full disk with a traceback."""
+    for path in (ROOT / "ecc_cli" / "commands").glob("*.py"):
+        assert not re.search(r"\bprint\((?!.*stderr)|stdout\.write", path.read_text()), path
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs g++")
+def test_sigterm_while_the_simulator_compiles(folder):
+    before, scratch = contents(folder), folder / "scratch"
+    scratch.mkdir()
+    variables = {"CXX": "g++", "FPMM_CACHE": str(scratch / "cache"), "TMPDIR": str(scratch)}
+    check = ("check", "--multiplier", "mersenne-serial", "--bits", "5", "--vcd", "run.vcd")
+    program = psutil.Popen([*COMMAND, *check], env=os.environ | variables)
+    family = descendants_once(program, "cc1plus")
+    program.terminate()
+    assert program.wait(10) == 128 + signal.SIGTERM
+    wait_until_gone(family)
+    assert {path.suffix or path.name for path in scratch.rglob("*")} <= {"cache", ".lock"}
+    assert contents(folder) == before
 
 
 @needs_linux

@@ -15,6 +15,10 @@ from ecc_cli.main import main
 from tests.released.json_keys import missing_keys
 
 ROOT = Path(__file__).parents[2]
+_RUN_A_CORE = {
+    *("demo", "mul", "modexp", "ecdh", "keygen", "sign", "verify", "vectors"),
+    *("selftest", "audit", "boot", "bench", "build"),
+}
 needs_openssl = pytest.mark.skipif(not shutil.which("openssl"), reason="needs the openssl command")
 
 
@@ -36,6 +40,7 @@ def fpmm_json(*arguments, status=0):
     assert run.status == status, run.err
     answer = json.loads(run.out)
     assert status or not missing_keys(arguments, answer)
+    assert "error" in answer or arguments[0] not in _RUN_A_CORE or answer["core"]
     return answer
 
 

@@ -27,6 +27,7 @@ _TEXTS = {
     r"---- BEGIN SSH2 ENCRYPTED": "an ssh.com private key: convert it with `ssh-keygen -i`",
     r"AGE-SECRET-KEY-1|\Aage1[a-z0-9]{58}\Z|BEGIN AGE |\Aage-encryption": "a key or file of `age`",
     r"<RSAKeyValue>": "an RSA key in .NET's XML: convert it to PEM",
+    r"\A[0-9a-f]{40,128} [ *].*[g-z.]": "a list of digests, as from `sha256sum`",
     r"xmldsig#": "an XML signature: check it with `xmlsec1`",
     r"\A<(\?xml|!DOCTYPE|html)": "an XML or HTML document",
 }
@@ -34,6 +35,7 @@ _TEXTS = {
 _STARTS = {
     rb"SSHSIG": _SSH,
     rb"\xd2\x84[\x43-\x58].?\xa1\x01[\x26\x27\x38].{1,40}\x58": "a COSE message",
+    rb"\x1f\x8b\x08[\0\x08].{4}[\0\2\4][\0\3\xff]": "gzip's data: unpack it first",
     rb"%PDF-": "a PDF document",
     rb"\x89PNG\r\n": "a PNG image",
     rb"PK\x03\x04.\0": "a ZIP archive",

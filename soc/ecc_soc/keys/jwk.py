@@ -21,7 +21,7 @@ def web_keys(text: str) -> Iterator[Contents]:
     if len(found) > MAX_BLOCKS:
         raise ValueError(f"it has too many JSON Web Keys: the limit is {MAX_BLOCKS}")
     for members in found:
-        match kind := str(members["kty"])[:40].upper().removesuffix("-HSM"):
+        match kind := str(members["kty"])[:40].strip().upper().removesuffix("-HSM"):
             case "EC":
                 yield _ec(members)
             case "RSA":

@@ -13,7 +13,7 @@ from .encrypted import Decrypt
 from .foreign import foreign_bytes, foreign_text
 from .kinds import Key, checked
 from .spellings import spelled
-from .text import FileName, blaming, decode, json_value
+from .text import FileName, blaming, broken_json, decode, json_value
 
 Passphrase = str | bytes | Callable[[], Sequence[bytes]]
 
@@ -123,7 +123,7 @@ def _agree(first: Key, second: Key) -> bool:
 
 def _other_contents(content: bytes) -> str:
     text = decode(content)
-    if what := foreign_text(text):
+    if what := foreign_text(text) or broken_json(text):
         return what
     for block in pem.blocks(text):
         return f"a PEM block of the kind {block.label}"

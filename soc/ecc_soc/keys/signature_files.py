@@ -12,7 +12,7 @@ from .foreign import foreign_bytes, foreign_text
 from .key_files import entries
 from .kinds import MAX_RSA_BITS
 from .spellings import from_base64, from_hex, spelled
-from .text import FileName, blaming, decode, json_value
+from .text import FileName, blaming, broken_json, decode, json_value
 
 # Of Ed25519, of r‖s on the named curves, and of RSA. Not 32, which is a bare key's.
 _USUAL_BYTES = {28, 30, 40, 42, 48, 56, 58, 60, 64, 80, 96, 128, 132, 192, 256, 384, 512}
@@ -80,6 +80,8 @@ def _is_ecdsa(content: bytes) -> bool:
 def _other_text(text: str) -> str | None:
     if isinstance(json_value(text), dict | list):
         return 'JSON without one "signature" in hex or base64'
+    if what := broken_json(text):
+        return what
     if "\n" in text.strip() and re.fullmatch(r"[\s -~]{32,}", text, re.ASCII):
         return "lines of text that are neither hex nor base64"
     return None

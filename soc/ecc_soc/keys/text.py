@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 FileName = str | os.PathLike[str]
 
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _PLAIN = str.maketrans(
     dict.fromkeys("\r\v\f\u2028\u2029", "\n") | dict.fromkeys("\ufeff\u200b\x1a") | {"\xa0": " "}
 )
@@ -17,9 +19,11 @@ def decode(content: bytes) -> str:
     """Returns a file's text from UTF-8, UTF-16 or UTF-32, with plain spaces and line ends.
 
     Only comments hold what is not ASCII, so in any other encoding those characters are replaced.
+    Markdown's fences, which come along from a README or a chat, are left out.
     """
     text = content.decode(json.detect_encoding(content), "replace")
-    return text.replace("\r\n", "\n").translate(_PLAIN)
+    text = text.replace("\r\n", "\n").translate(_PLAIN)
+    return _FENCE.sub("", text)
 
 
 def json_value(text: str) -> Any:
@@ -28,6 +32,17 @@ def json_value(text: str) -> Any:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):
         return None
+
+
+def broken_json(text: str) -> str | None:
+    """Returns what is wrong with a text that looks like a JSON object and is none, in words."""
+    if not re.match(r'\s*(//.*\n\s*)?\{\s*"\w', text):
+        return None
+    try:
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        return f"JSON with a mistake ({error})"
+    return None
 
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:

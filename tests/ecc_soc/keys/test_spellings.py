@@ -1,6 +1,7 @@
 """Signatures, digests and keys as tools print them, and files of other kinds."""
 
 import base64
+import gzip
 import hashlib
 import json
 import random
@@ -59,6 +60,7 @@ def spellings(data):
     yield "    " + data.hex("\n", -15).replace("\n", "\n    ")
     yield from (", ".join(map(hex, data)), "".join(f"\\x{byte:02x}" for byte in data))
     yield from (str(list(data)), f"Value: {padded}", f"# From the build\n{data.hex()}")
+    yield from (f"```text\n{padded}\n```", f"```\n{data.hex()}\n```")
     yield json.dumps({"kid": "https://vault.example/keys/a", "value": url(data)})
 
 
@@ -239,13 +241,16 @@ def test_other_formats_are_named(saved):
         (json.dumps({"payloadType": "a", "signatures": [{"sig": url(SIGNATURE)}]}), "DSSE"),
         (b"\xd2\x84\x43\xa1\x01\x26\xa0\x41m\x58\x40" + SIGNATURE[:64], "COSE"),
         ('{"name": "firmware"}', "JSON"),
+        (gzip.compress(SIGNATURE), "gzip"),
+        (f"{DIGEST.hex()}  firmware.bin\n", "a list of digests"),
     ):
         assert_named(saved, content, name)
 
 
-def test_a_message_given_as_the_signature_is_not_judged(saved):
+def test_what_cannot_be_a_signature_is_not_judged(saved):
     for content, name in (
         ("Release 2.1\n\nFixes the watchdog, and the clock.\n", "lines of text"),
+        (f'{{"signature": "{SIGNATURE.hex()}",}}', "JSON with a mistake .*line 1"),
         (random.Random(0).randbytes(2049), "2,049 bytes, and no signature has more than 2,048"),
     ):
         with pytest.raises(ValueError, match=name):
