@@ -18,6 +18,7 @@ from .errors import CompileError
 from .flow import Entry
 from .forms import resolve_constants
 from .graph import Block, Home
+from .guards import drop_needless_guards
 from .interface import define, find_slots
 from .liveness import find_occupancy
 from .paths import Paths
@@ -41,7 +42,7 @@ def assemble(
     if not commands:
         raise CompileError("A program must have a command")
     paths = Paths(blocks, (entry.start for entry in commands.values()))
-    resolve_constants(paths)
+    drop_needless_guards(paths, resolve_constants(paths))
     states = check_state(paths)
     blocks = [block for block in blocks if block in states]
     check_length(sum(len(block.instructions) for block in blocks))

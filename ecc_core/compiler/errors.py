@@ -1,23 +1,23 @@
 """The compiler's error, and the line of the user's program at which it points."""
 
-import contextlib
+import math
 import sys
-from pathlib import Path
 from typing import TypeVar
 
-_OURS = (str(Path(__file__).parent), contextlib.__file__)
+# By module and not by file, since a dataclass's `__init__` has no file.
+_OURS = (f"{__package__}.", "contextlib")
 
 T = TypeVar("T")
 
 
 class CompileError(Exception):
-    """A program could give a wrong result, could leak, or does not fit the core."""
+    """The error for a program that could give a wrong result, could leak, or does not fit."""
 
 
 def origin() -> str:
     """The file and line, outside the compiler, whose call is now running."""
     frame = sys._getframe(1)
-    while frame.f_back and frame.f_code.co_filename.startswith(_OURS):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_OURS):
         frame = frame.f_back
     return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
 
@@ -32,6 +32,13 @@ def expect(name: str, value: object, kind: type[T], hint: str = "") -> T:
     if not isinstance(value, kind):
         found = type(value).__name__
         raise refusal(f"{name} must be of type {kind.__name__}, not {found}{hint}")
+    return value
+
+
+def expect_bound(name: str, value: object) -> float:
+    """`value`, if it is a multiple of p that a value could stay below."""
+    if not (isinstance(value, int | float) and 0 <= value < math.inf):
+        raise refusal(f"{name} must be a number from 0 up, not {value!r}")
     return value
 
 

@@ -2,15 +2,20 @@
 
 from ..abi import Outcome
 from ..isa import Step, Target
+from .errors import expect, refusal
 from .graph import Form
 from .program import Program
-from .values import Condition, Element, Variable
+from .state import OTHER_MODULUS
+from .values import Condition, Element, Variable, an_element
+
+_BASE_BOUND = 16
+_LEAST_HEADROOM = 8  # the square of a base, 1 + 16²/2^h times p, must be below 2·p
 
 
 class Field:
     """The registers that describe the field, and the operations that need them.
 
-    Make it outside any command, since it defines routines.
+    Make it outside any command, since it defines routines. It needs 8 `headroom_bits`.
 
     Attributes
     ----------
@@ -19,12 +24,14 @@ class Field:
     """
 
     def __init__(self, program: Program) -> None:
-        self._program = program
+        self._program = expect("A field's program", program, Program)
+        if (bits := program.machine.headroom_bits) < _LEAST_HEADROOM:
+            raise refusal(f"A Field needs headroom_bits of {_LEAST_HEADROOM} or more, not {bits}")
         self.p = program.variable("p", bound=1, kept=True)
         self.one = program.variable("R mod p", kept=True)
         self.r_squared = program.variable("R² mod p", kept=True)
         self.one.home.form, self.r_squared.home.form = (Form(n, self.one.home) for n in (1, 2))
-        self._base = program.variable("base", bound=16)
+        self._base = program.variable("base", bound=_BASE_BOUND)
         self._exponent = program.variable("exponent", bound=1, public=True)
         self._power = program.variable("power", multiplier=1)
         with program.routine("constants") as self._prepare:
@@ -33,6 +40,8 @@ class Field:
         with program.routine("power") as self._raise:
             self._square_and_multiply()
             program.block.spoils_cursor = True
+        if self.p.home.tenant is None:  # the built-in sets guard their constants with a flag
+            self.p.constants = self.one, self.r_squared
 
     def load_odd(self, slot: int, otherwise: Outcome) -> Element:
         """A public number that can be a modulus."""
@@ -54,14 +63,15 @@ class Field:
 
     def enter(self, integer: Element) -> Element:
         """An integer in Montgomery form. Costs 1 product."""
-        return integer * self.r_squared.value
+        return self._modulo(self.p, an_element("What is entered", integer) * self.r_squared.value)
 
     def leave(self, value: Element) -> Element:
         """A value out of Montgomery form, as an integer below p. Costs 1 product."""
-        return self._program.reduce(value * self._program.integer(1), self.p.value)
+        plain = an_element("A value", value) * self._program.integer(1)
+        return self._program.reduce(self._modulo(self.p, plain), self.p.value)
 
     def all_zero(self, *values: Element) -> Condition:
-        """Whether every value is a multiple of p. Costs 1 product each."""
+        """The condition that every value is a multiple of p. Costs 1 product each."""
         zero = self._program.integer(0)
         return self._program.compare(sum(map(self.leave, values), zero), zero).equal
 
@@ -72,7 +82,8 @@ class Field:
         x that is not in Montgomery form, it gives R²/x.
         """
         program, prime = self._program, self.p if modulus is None else modulus
-        return self.power(value, program.exact(prime.value - program.integer(4)), 1)
+        exponent = program.exact(expect("A modulus", prime, Variable).value - program.integer(4))
+        return self.power(value, self._modulo(prime, exponent), 1)
 
     def power(self, base: Element, exponent: Element, shift: int) -> Element:
         """base^(3 + 2·(exponent >> shift)), for a public exponent. It is a call."""
@@ -81,6 +92,14 @@ class Field:
         self._program.step(Step.UP, shift)
         self._program.call(self._raise)
         return self._power.value
+
+    def _modulo(self, p: Variable, value: Element) -> Element:
+        """`value`, marked as right only while `p` is the modulus."""
+        if p.constants:
+            if (held := p.value.node()).op is not None or held.home is not p.home:
+                raise refusal(OTHER_MODULUS)
+            value.node().modulus = p.home
+        return value
 
     def _derive_constants(self) -> None:
         """With s words of w bits, s·w + s doublings of 1 give 2^s·R. That is 2^s in Montgomery

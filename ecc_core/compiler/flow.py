@@ -1,36 +1,59 @@
 """A program's control flow: commands, routines, loops and branches."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from ..abi import MAX_COMMAND, Outcome
 from ..isa import Op
 from ..machine import Machine
 from ..sets import CommandSet
 from .arithmetic import Arithmetic
-from .errors import expect, expect_integer, origin, refusal
+from .errors import CompileError, expect, expect_integer, origin, refusal
 from .graph import Block, Node
 from .values import Condition, Scope
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _ERRORS = set(Outcome) - {Outcome.SUCCESS, Outcome.NONE}
 
 
 @dataclass(frozen=True)
 class Routine:
-    """Code that commands share. It takes and returns values in variables."""
+    """A piece of code that commands share. It takes and returns values in variables."""
 
     start: Block
 
 
 @dataclass(frozen=True)
 class Entry:
-    """Where a command starts, and who defined it."""
+    """A command's first block, and the set and the line that defined it."""
 
     start: Block
     owner: CommandSet
     origin: str
+
+
+def statement(
+    method: Callable[Concatenate[Any, P], Iterator[T]],
+) -> Callable[Concatenate[Any, P], AbstractContextManager[T]]:
+    """`contextmanager`, which also notes a call that has no `with`, and so would do nothing."""
+
+    @wraps(method)
+    def called(flow: "Flow", /, *args: P.args, **kwargs: P.kwargs) -> AbstractContextManager[T]:
+        error = refusal(f"{method.__name__} must be used in a `with` statement")
+        flow._unentered.append(error)
+
+        def entered() -> Iterator[T]:
+            flow._unentered.remove(error)
+            yield from method(flow, *args, **kwargs)
+
+        return contextmanager(entered)()
+
+    return called
 
 
 class Flow(Scope):
@@ -44,8 +67,9 @@ class Flow(Scope):
         self._owner = CommandSet(name="the program", define=lambda _: None)
         self._label = ""
         self._nesting: list[object] = []
+        self._unentered: list[CompileError] = []
 
-    @contextmanager
+    @statement
     def command(self, code: int) -> Iterator[None]:
         """Defines what the command `code` does. If it reaches its end, it has succeeded."""
         expect_integer("Command code", code, 1, MAX_COMMAND)
@@ -58,7 +82,7 @@ class Flow(Scope):
         yield
         self._close(Node(Op.HALT, fields={"immediate": Outcome.SUCCESS}))
 
-    @contextmanager
+    @statement
     def routine(self, name: str = "routine") -> Iterator[Routine]:
         """Defines code for `call`. It may call routines that are already defined."""
         self._label = name
@@ -68,7 +92,9 @@ class Flow(Scope):
 
     def call(self, routine: Routine) -> None:
         """Runs a routine. Only variables live on."""
-        self._continue(Node(Op.CALL, target=expect("What is called", routine, Routine).start))
+        if expect("What is called", routine, Routine).start not in self.blocks:
+            raise refusal("A routine must not come from another program")
+        self._continue(Node(Op.CALL, target=routine.start))
 
     def succeed(self) -> None:
         """Ends the command here."""
@@ -78,9 +104,14 @@ class Flow(Scope):
         """Starts all that is above before anything below. Only variables live on."""
         self._continue(None)
 
-    @contextmanager
+    @statement
     def repeat(self, *, until: Condition) -> Iterator[None]:
         """Runs its body, and again for as long as `until` does not hold at the body's end."""
+        if expect("A condition", until, Condition).source is not None:
+            raise refusal(
+                "A loop's condition must be one that its body can change: "
+                "use at_start, past_size or a flag"
+            )
         self.barrier()
         start = self.block
         self._nesting.append(start)
@@ -88,7 +119,7 @@ class Flow(Scope):
         self._nesting.pop()
         self._branch(until, start)
 
-    @contextmanager
+    @statement
     def when(self, condition: Condition) -> Iterator[Callable[[], None]]:
         """Runs its body only if `condition` holds. To begin an else part, call what it yields."""
         after = skipped = Block()

@@ -13,6 +13,7 @@ from .paths import Paths
 
 
 class _Unknown(Enum):
+    UNSET = "nothing yet"
     ANY = "zero, which has every form"
     MIXED = "no one form"
 
@@ -22,18 +23,23 @@ _Forms = dict[Home, _Known]
 _PLAIN = Form(0)
 
 
-def resolve_constants(paths: Paths) -> None:
-    """Makes each constant's instruction read the right 1, or refuses if the form is not clear."""
+def resolve_constants(paths: Paths) -> dict[Home, Form]:
+    """Makes each constant's instruction read the right 1, or refuses if the form is not clear.
+
+    Returns the kept variables' forms, as far as they are clear and a guard may need them.
+    """
     blocks = dict.fromkeys(block for _, block in paths.successors)
     constants = [node for block in blocks for node in block.nodes if node.like]
-    if not constants:
-        return
+    if not constants and not any(block.guards for block in blocks):
+        return {}
     solver = _Solver()
     known = None
     while known != (known := dict(solver.kept)):
         paths.solve({}, solver.through, _join_all)
     for node in constants:
         form = solver.constants[node]
+        if form is _Unknown.UNSET:
+            continue  # `check_state` refuses the read of a variable that was never set
         if not isinstance(form, Form) or form.power not in (0, 1) or (form.power and not form.one):
             raise refusal(
                 "The compiler cannot tell whether this value is in Montgomery form: "
@@ -42,6 +48,7 @@ def resolve_constants(paths: Paths) -> None:
             )
         if form.power:
             node.a, node.fields = Node(None, home=form.one), {"scale": 1}
+    return {home: form for home, form in solver.kept.items() if isinstance(form, Form)}
 
 
 class _Solver:
@@ -58,7 +65,7 @@ class _Solver:
                 return results[node]
             assert node.home is not None
             held = self.kept if node.home.kept else before
-            return node.home.form or held.get(node.home, _Unknown.ANY)
+            return node.home.form or held.get(node.home, _Unknown.UNSET)
 
         for node in block.recorded:
             operands = [form(operand) for operand in node.like or node.operands]
@@ -69,7 +76,7 @@ class _Solver:
             ):
                 result = _PLAIN
             else:
-                result = reduce(_join, operands, _Unknown.ANY)
+                result = reduce(_join, operands) if operands else _Unknown.ANY
             results[node] = result
             if node.like:
                 self.constants[node] = _join(result, self.constants.get(node, result))
@@ -82,8 +89,11 @@ class _Solver:
 
 
 def _product(a: _Known, b: _Known) -> _Known:
+    if _Unknown.UNSET in (a, b):
+        return _Unknown.UNSET
     if not (isinstance(a, Form) and isinstance(b, Form)):
-        return _join(a, b)
+        other = _join(a, b)  # a zero counts as plain beside R², and else as like the other factor
+        return _product(_PLAIN, other) if isinstance(other, Form) and other.power == 2 else other
     if a.one and b.one and a.one is not b.one:
         return _Unknown.MIXED
     power = a.power + b.power - 1
@@ -91,7 +101,10 @@ def _product(a: _Known, b: _Known) -> _Known:
 
 
 def _join(a: _Known, b: _Known) -> _Known:
-    return b if a is _Unknown.ANY else a if b in (a, _Unknown.ANY) else _Unknown.MIXED
+    for vague in (_Unknown.UNSET, _Unknown.ANY):
+        if vague in (a, b):
+            return b if a is vague else a
+    return a if a == b else _Unknown.MIXED
 
 
 def _join_all(a: _Forms, b: _Forms) -> _Forms:

@@ -31,7 +31,7 @@ class Home:
 
 @dataclass(frozen=True)
 class Form:
-    """How a register stands for a number x: as x·R^`power`, in the field whose 1 is in `one`."""
+    """The way that a register holds a number x: as x·R^`power`, in the field whose 1 is `one`."""
 
     power: int
     one: Home | None = None
@@ -61,6 +61,8 @@ class Node:
     """The instruction that made its condition."""
     like: list["Node"] = field(default_factory=list)
     """If given, this is the number 1 in the form of those values."""
+    modulus: Home | None = None
+    """If given, it is right only while that variable is the modulus."""
     position: int = -1
     origin: str = field(default_factory=origin)
 
@@ -96,7 +98,7 @@ def ancestors(nodes: Iterable[Node], *, data_only: bool = False) -> set[Node]:
 
 
 class Block:
-    """Instructions that may be reordered, and then at most one that ends the block.
+    """A run of instructions that may be reordered, and then at most one that ends it.
 
     Whatever changes how other instructions work, as a new size or modulus does, ends its block.
 
@@ -108,6 +110,8 @@ class Block:
         It has a `require`.
     spoils_cursor : bool
         What follows it must not rely on the cursor or the digit.
+    guards : Home or None
+        It only checks the constants of the field whose 1 is there: see `guards.py`.
     """
 
     def __init__(self) -> None:
@@ -115,6 +119,7 @@ class Block:
         self.recorded: list[Node] = []
         self.label = ""
         self.last: Node | None = None
+        self.guards: Home | None = None
         self.may_fail = self.spoils_cursor = False
         self._effects: list[Node] = []
         self._writer: dict[str, Node] = {}

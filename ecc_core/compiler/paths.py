@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from ..isa import Op
-from .errors import refusal
+from .errors import CompileError, refusal
 from .graph import Block
 
 T = TypeVar("T")
@@ -26,6 +26,7 @@ class Paths:
 
     def __init__(self, blocks: list[Block], entries: Iterable[Block]) -> None:
         self._below = dict(pairwise(blocks))
+        self._calls = {below: b.last.origin for b, below in self._below.items() if b.last}
         self._entries: list[Place] = [((), entry) for entry in entries]
         found: dict[Place, list[Place]] = {}
         finished: list[Place] = []
@@ -45,12 +46,16 @@ class Paths:
         """The most calls that are under way at one time."""
         return max(len(stack) for stack, _ in self.successors)
 
-    def reached_from(self, entry: Block) -> list[Block]:
-        """The blocks that a command can run."""
-        seen: dict[Place, None] = {((), entry): None}
+    def reached_from(
+        self, start: Block, stop: Callable[[Block], bool] = lambda _: False
+    ) -> list[Block]:
+        """The blocks that can run from `start` on, going no further than one that is a `stop`."""
+        seen = {place: None for place in self.successors if place[1] is start}
         pending = list(seen)
         while pending:
-            fresh = [place for place in self.successors[pending.pop()] if place not in seen]
+            if stop((place := pending.pop())[1]):
+                continue
+            fresh = [later for later in self.successors[place] if later not in seen]
             seen |= dict.fromkeys(fresh)
             pending += fresh
         return list(dict.fromkeys(block for _, block in seen))
@@ -65,13 +70,21 @@ class Paths:
             for place, following in self.successors.items():
                 if place in stale:
                     stale.remove(place)
-                    after = through(place[1], facts[place])
+                    after = self._through(through, place, facts[place])
                     for later in following:
                         joined = join(facts[later], after) if later in facts else after
                         if later not in facts or joined != facts[later]:
                             facts[later] = joined
                             stale.add(later)
         return facts
+
+    def _through(self, through: Callable[[Block, T], T], place: Place, before: T) -> T:
+        """An error in a routine also names the calls that led there."""
+        try:
+            return through(place[1], before)
+        except CompileError as error:
+            calls = "".join(f", called at {self._calls[back]}" for back in reversed(place[0]))
+            raise CompileError(f"{error}{calls}") from None
 
     def _following(self, place: Place) -> list[Place]:
         stack, block = place

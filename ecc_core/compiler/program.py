@@ -1,7 +1,6 @@
 """The operations that a microprogram is written with."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from ..abi import MAX_MODULUS_BITS, MAX_SLOTS, Outcome
@@ -10,8 +9,8 @@ from ..isa import FLAG_TESTS, FLAGS, POOL_NUMBERS, POOL_SLOT, Op, Size, Step, Ta
 from ..machine import Machine, Microcode
 from ..sets import BuiltInSet, CommandSet
 from .assemble import assemble
-from .errors import expect, expect_integer, refusal
-from .flow import Flow
+from .errors import expect, expect_bound, expect_integer, refusal
+from .flow import Flow, statement
 from .graph import SHARED, Home, Node
 from .values import Comparison, Condition, Element, Table, Variable, an_element
 
@@ -63,6 +62,8 @@ class Program(Flow):
 
     def compile(self) -> Microcode:
         """The microcode of the commands that have been defined."""
+        if self._unentered:
+            raise self._unentered[0]
         guards = {owner: flag.test for owner, flag in self._has_size.items()}
         return assemble(self.machine, self.blocks, self.commands, guards, self._flags)
 
@@ -129,7 +130,7 @@ class Program(Flow):
         node = self.exact(value).node()
         if value.terms() == {node: 1}:
             node = self.block.copy(node)
-        node.bound = bound
+        node.bound = expect_bound("A bound", bound)
         return self.element(node)
 
     def shift(self, value: Element, bits: int) -> Element:
@@ -164,13 +165,14 @@ class Program(Flow):
         The caller may vouch for a `bound` that holds for the chosen one.
         """
         a, b = (an_element("A choice", value).node() for value in (if_true, if_false))
-        node = Node(Op.SELECT, a, b, self._test(condition), bound=bound or max(a.bound, b.bound))
+        bound = expect_bound("A bound", bound) or max(a.bound, b.bound)
+        node = Node(Op.SELECT, a, b, self._test(condition), bound=bound)
         node.secret, node.tested = condition.secret or a.secret or b.secret, condition.source
         return self.element(self.block.add(node, reads=[condition.state]))
 
     def reduce(self, value: Element, p: Element) -> Element:
         """`value`, which is below 2p, brought below p."""
-        whole = value.node()
+        whole = an_element("What is reduced", value).node()
         if whole.bound > 2:
             raise refusal(f"Only a value below 2·p can be reduced, not {whole.bound:.3g}·p")
         excess = self.compare(self.element(whole), p)
@@ -218,7 +220,7 @@ class Program(Flow):
         self.values = constants
         return self._fits(self.block.inherit("overflow"))
 
-    @contextmanager
+    @statement
     def halved(self, *results: Variable) -> Iterator[None]:
         """Runs its body at half the size, rounded up. Each change of size needs a new modulus.
 
@@ -256,12 +258,19 @@ class Program(Flow):
     def use_modulus(self, p: Variable) -> None:
         """Makes later arithmetic modulo `p`, which is odd. As after a call, only variables live on.
 
-        If `p` is kept, and no command has set it since the reset, the outcome is NO_CURVE.
+        If `p` is kept, and no command has set it since the reset, the outcome is NO_CURVE. So it
+        is if a field's constants will be needed, and were prepared for another p or size.
         """
         if expect("A modulus", p, Variable).home.kept and p.home.tenant is None:
             self.barrier()
             self.require(~self.compare(p.value, self.integer(0)).equal, Outcome.NO_CURVE)
         self._continue(Node(Op.MODULUS, Node(None, home=p.home)))
+        if p.constants:
+            (one, r_squared), unit = p.constants, self.integer(1)
+            for plain in (one.value * unit, r_squared.value * unit * unit):
+                self.require(self.compare(plain, unit).equal, Outcome.NO_CURVE)
+            self.block.guards = one.home
+            self.barrier()
 
     def _load(self, slot: int, *, public: bool) -> tuple[Element, Condition]:
         node = self._effect(Op.LOAD, ["effects", "cursor", "overflow"], immediate=slot)

@@ -34,7 +34,7 @@ def check_length(length: int) -> None:
 
 
 class Rom:
-    """The ROM's contents. `unguarded` are the registers of users' kept variables."""
+    """A builder of the ROM's words. `unguarded` are the registers of users' kept variables."""
 
     def __init__(self, last_command: int, unguarded: list[int]) -> None:
         self._code: _Code = [0] * (REFUSE_ENTRY + last_command + 1)

@@ -7,13 +7,18 @@ from .errors import refusal
 from .graph import Block, Home, Node
 from .paths import Paths
 
+OTHER_MODULUS = (
+    "This field's p must be the modulus, and on some way here it is not: "
+    "call its prepare, or program.use_modulus(field.p), first"
+)
+
 _CURSOR_TESTS = (Test.AT_START, Test.AT_WORD_START, Test.PAST_SIZE)
 _MOVES_CURSOR = (Op.LOAD, Op.STORE, Op.SIZE)
 
 
 @dataclass(frozen=True)
 class State:
-    """What is known on entering a block. A set of variables is a mask."""
+    """The facts that hold on entering a block. A set of variables is a mask."""
 
     assigned: int = 0
     """The variables that every way here has set."""
@@ -22,6 +27,8 @@ class State:
     digit: bool = False
     sized: bool = False
     """Every way here has chosen a modulus, placed the cursor, read a bit, taken the size."""
+    chosen: int = 0
+    """The variable that holds the modulus, if every way here agrees."""
     stale: int = 0
     """The variables that some way here has set at another size."""
     begun: int = 0
@@ -33,7 +40,7 @@ class State:
 
     def join(self, other: "State") -> "State":
         """What is known where two ways meet."""
-        every = ("assigned", "modulus", "cursor", "digit", "sized")
+        every = ("assigned", "modulus", "cursor", "digit", "sized", "chosen")
         mine, theirs = vars(self), vars(other)
         return State(**{k: v & theirs[k] if k in every else v | theirs[k] for k, v in mine.items()})
 
@@ -68,6 +75,7 @@ class _Checker:
         if state.secret_modulus:
             _check_modulus_stays_secret(block)
         state = replace(state, assigned=state.assigned | written, stale=state.stale & ~written)
+        state = replace(state, chosen=state.chosen & ~written)
         if block.last:
             state = self._ending(block.last, self._instruction(block.last, state))
         return replace(state, cursor=False, digit=False) if block.spoils_cursor else state
@@ -76,12 +84,14 @@ class _Checker:
         for old in node.operands:
             if old.op is None and old.home is not None:
                 self._check_read(old.home, node, state)
-        if _needs_modulus(node) and not state.modulus:
+        if (_needs_modulus(node) or node.modulus) and not state.modulus:
             raise refusal(
                 "A product or a difference needs a modulus, and some way here has none at this "
                 "size: call field.prepare or program.use_modulus first",
                 node.origin,
             )
+        if node.modulus and not state.chosen & self._masks.get(node.modulus, 0):
+            raise refusal(OTHER_MODULUS, node.origin)
         test, step = node.fields.get("test"), node.fields.get("step")
         uses_cursor = node.op is Op.BIT or test in _CURSOR_TESTS or step in (Step.UP, Step.DOWN)
         if uses_cursor and not state.cursor:
@@ -115,7 +125,8 @@ class _Checker:
         if last.op is Op.MODULUS:
             assert last.a is not None
             assert last.a.home is not None
-            return replace(state, modulus=True, secret_modulus=not last.a.home.public)
+            chosen, secret = self._masks[last.a.home], not last.a.home.public
+            return replace(state, modulus=True, chosen=chosen, secret_modulus=secret)
         if state.halved and (last.op is Op.HALT or last.resizes(Size.HALF) or last.takes_size):
             # Only a failure restores the size before the erasure, which would miss the rest.
             message = "A halved size must be whole again before a success or another size"

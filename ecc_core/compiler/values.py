@@ -1,11 +1,11 @@
 """The values that a formula is written in: elements, conditions, variables and tables."""
 
 from dataclasses import dataclass, replace
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ..isa import Index, Op, Test
 from .arithmetic import Arithmetic, Terms
-from .errors import expect, origin, refusal
+from .errors import expect, expect_bound, origin, refusal
 from .graph import Block, Home, Node
 
 
@@ -18,7 +18,17 @@ class _InHardware:
             "use compare or all_zero, with select, require or when"
         )
 
-    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = _refuse
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = __index__ = _refuse
+
+    _instead = ""
+
+    def _lacks(self, *_: object) -> Any:
+        raise refusal(f"This {type(self).__name__} has no such operator: {self._instead}")
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = __invert__ = _lacks
+    __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _lacks
+    __pow__ = __rpow__ = __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = __abs__ = _lacks
+    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = _lacks
 
     def __hash__(self) -> int:
         return id(self)
@@ -56,6 +66,8 @@ class Element(_InHardware):
     then fused into as few instructions as the adder allows. An element that is not a constant
     lives until the next branch, loop or call: see `Variable`.
     """
+
+    _instead = "it has +, - and *, and there are field.invert, program.shift and program.read_bit"
 
     def __init__(self, scope: Scope, terms: Terms) -> None:
         self._scope = scope
@@ -123,8 +135,11 @@ class Element(_InHardware):
             return other._all_terms()
         if other == 0:
             return {}
-        one = arithmetic.one() if self.is_constant else arithmetic.one_like([*self._all_terms()])
-        return {one: other}
+        if self.is_constant:
+            return {arithmetic.one(): other}
+        terms = self._all_terms().items()
+        like = [node for node, scale in terms if scale or not arithmetic.is_constant({node: 0})]
+        return {arithmetic.one_like(like): other}
 
 
 def an_element(name: str, value: object) -> Element:
@@ -135,7 +150,9 @@ def an_element(name: str, value: object) -> Element:
 
 @dataclass(frozen=True, eq=False)
 class Condition(_InHardware):
-    """Something that the core can test when it gets there. `~` gives the opposite."""
+    """A truth value that the core can test when it gets there. `~` gives the opposite."""
+
+    _instead = "it has only ~, so nest `when`s, or use one `require` or `select` for each"
 
     test: Test
     state: str
@@ -160,6 +177,8 @@ class Condition(_InHardware):
 class Comparison(_InHardware):
     """The result of comparing two integers, exactly as they stand in their registers."""
 
+    _instead = "use its .less or .equal"
+
     less: Condition
     equal: Condition
     difference: Element
@@ -168,11 +187,9 @@ class Comparison(_InHardware):
 
 class _Storage(_InHardware):
     def __init__(self, scope: Scope, home: Home, bound: float) -> None:
-        if not (isinstance(bound, int | float) and bound >= 0):
-            raise refusal(f"The bound of {home.name} must be a number from 0 up, not {bound!r}")
         self.name = home.name
         self.home = home
-        self.bound = bound
+        self.bound = expect_bound(f"The bound of {home.name}", bound)
         self._scope = scope
 
     def check(self, node: Node, where: str = "") -> Node:
@@ -188,10 +205,13 @@ class _Storage(_InHardware):
 class Variable(_Storage):
     """A register that keeps its `value` across branches, loops and calls."""
 
+    _instead = "use its .value"
+
     def __init__(self, scope: Scope, home: Home, bound: float) -> None:
         super().__init__(scope, home, bound)
         self.public = home.public
         self.set_at = ""
+        self.constants: tuple[Variable, Variable] | None = None  # of a field's p: R and R²
         self.stored: Node | None = None  # what the register holds, if this block has used that
 
     @property
@@ -212,6 +232,8 @@ class Variable(_Storage):
 class Table(_Storage):
     """Registers that the digit or the entry counter picks from, in the same time for each."""
 
+    _instead = "use one of its entries"
+
     def __getitem__(self, index: Index) -> Element:
         base = Node(None, home=self.home)
         node = Node(Op.MOVE, base, fields={"index": index}, bound=self.bound, secret=True)
@@ -219,7 +241,7 @@ class Table(_Storage):
         return self._scope.element(node)
 
     def __setitem__(self, index: Index, value: Element) -> None:
-        source = self.check(value.node())
+        source = self.check(an_element(f"An entry of {self.name}", value).node())
         node = Node(Op.MOVE, source, fields={"index": index, "index_d": 1}, home=self.home)
         reads = [_counter(index), "effects"] if self.home.kept else [_counter(index)]
         self._scope.block.add(node, reads=reads, writes=[self._state])
@@ -230,4 +252,4 @@ class Table(_Storage):
 
 
 def _counter(index: Index) -> str:
-    return "digit" if index is Index.DIGIT else "entry"
+    return "digit" if expect("An index", index, Index) is Index.DIGIT else "entry"
