@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from . import cells
     from .adder import ModularAdder
     from .interface import Multiplier, Timing
+    from .inverter.unit import Inverter
     from .multipliers.folding import Folding
     from .multipliers.fpmm import FPMM
     from .multipliers.iddmm import IDDMM
@@ -25,6 +26,7 @@ else:
             "Multiplier": ".interface",
             "Timing": ".interface",
             "Folding": ".multipliers.folding",
+            "Inverter": ".inverter.unit",
             "FPMM": ".multipliers.fpmm",
             "IDDMM": ".multipliers.iddmm",
             "MersenneBooth": ".multipliers.mersenne",
@@ -43,6 +45,7 @@ __all__ = [
     "FPMM",
     "IDDMM",
     "Folding",
+    "Inverter",
     "MersenneBooth",
     "MersenneDSP",
     "MersenneMontgomery",

@@ -1,0 +1,1 @@
+"""Modular inversion by divsteps. `model` can be imported without loading Amaranth."""
