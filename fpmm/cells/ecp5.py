@@ -24,7 +24,7 @@ def _pins(prefix: str, value: Value, count: int) -> dict[str, Any]:
 
 
 class MULT18X18D(Mac):
-    """The cell with its product and registers in a MULT18X18D, and its sum in fabric.
+    """The ECP5's DSP cell: its product and registers in a MULT18X18D, and its sum in fabric.
 
     The open tools cannot time the ALU54B that sits beside the multiplier, so it is not used.
     """

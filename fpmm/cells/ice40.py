@@ -18,7 +18,7 @@ _TIED_LOW = (
 
 
 class SB_MAC16(Mac):
-    """The cell with its 16×16 product in an SB_MAC16, and its sum and registers in fabric.
+    """The iCE40's DSP cell: its 16×16 product in an SB_MAC16, its sum and registers in fabric.
 
     The block's own adder is too narrow. `synth_ice40 -dsp` rewrites every SB_MAC16 as if it had
     no registers, so those switched on here would silently vanish. That pass may pack the inputs'

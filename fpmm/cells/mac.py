@@ -110,7 +110,7 @@ def hold_factors(m: Module, x: Value, load: Value, y: Value) -> tuple[Signal, Si
 
 
 class Portable(Mac):
-    """The cell in plain arithmetic, for simulation and for families that have no cell here."""
+    """A DSP cell in plain arithmetic, for simulation and for families that have no cell here."""
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -27,7 +27,7 @@ _TIED_LOW = {
 
 
 class DSP48E1(Mac):
-    """The whole cell in one DSP48E1, cascade included."""
+    """The Xilinx 7 series' DSP cell: all of it in one DSP48E1, cascade included."""
 
     has_lut_ram = True
 
@@ -44,7 +44,8 @@ class DSP48E1(Mac):
         # The pre-adder is not in use. But unless these two say that it is taken, Yosys packs
         # the registers or the adder before A into it, and overwrites AREG.
         ports |= {"p_ADREG": 1, "i_INMODE": Const(0b00100, 5)}
-        if self.shift is None:
+        shift = None if self.short else self.shift
+        if shift is None:
             ports["i_C"] = Const(0, 48) if self.short else Cat(self.c, Const(0, 48 - self.width))
         else:
             ports |= {"i_C": Const(0, 48), "i_PCIN": self.cascade_in}
@@ -56,12 +57,17 @@ class DSP48E1(Mac):
             i_B=Cat(self.x, Const(0, 1)),
             i_CEB1=self.load,
             i_CEB2=Const(1) if self.deep else self.load,
-            i_OPMODE=Const(_ADDEND[self.shift] << 4 | _PRODUCT, 7),
+            i_OPMODE=Const(_ADDEND[shift] << 4 | _PRODUCT, 7),
             o_P=total,
             o_PCOUT=self.cascade_out,
             **ports,
         )
-        inputs = self.x, self.load, self.y, ports["i_C"] if self.shift is None else self.cascade_in
+        inputs = (
+            self.x,
+            self.load,
+            self.y,
+            ports["i_C"] if shift is None else self.cascade_in[shift:],
+        )
         m.submodules.dsp = with_model(dsp, partial(self._model, total), inputs)
         m.d.comb += self.p.eq(total)
         return m
@@ -72,7 +78,7 @@ class DSP48E1(Mac):
         product = register(m, x * y, "deep") if self.deep else x * y
         if not self.short:
             product = register(m, product, "product")
-        m.d.sync += total.eq(product + addend[self.shift :])
+        m.d.sync += total.eq(product + addend)
         m.d.comb += self.cascade_out.eq(total)
 
 

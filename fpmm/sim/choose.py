@@ -36,7 +36,7 @@ def simulate(
     vcd: Path | None = None,
     traced: Callable[[str], object] = lambda name: True,
 ) -> Simulation:
-    """Simulates what `make` returns, which must use portable cells.
+    """Simulates what `make` returns. A vendor's primitive in it is a `ToolError` if compiled.
 
     The compiled model is cached under its RTL. A `key` that identifies the design as surely
     saves elaborating it to find that out.

@@ -4,13 +4,16 @@ import itertools
 import random
 
 import pytest
-from amaranth import Const, EnableInserter
+from amaranth import ClockDomain, Const, DomainRenamer, EnableInserter, Module
 from amaranth.back import rtlil
 from amaranth.sim import Simulator
 
 import ecc_soc
 from ecc_core import Configuration
 from fpmm import FPMM, catalog, cells
+from fpmm.flow import ToolError
+from fpmm.sim import simulate
+from fpmm.sim.build import find_compiler
 from fpmm.sim.interpreted import InterpretedSimulation
 from tests.support.curves import TOYS, reference, toy
 from tests.support.products import check
@@ -22,6 +25,41 @@ VENDORS = ["ecp5", "xc7", "ice40"]
 def test_the_first_multiplier_of_the_manual():
     p = 2**255 - 19
     check(FPMM(bits=256, slots=2, cell=cells.DSP48E1), [Batch([p], [(2, 3), (p - 1, p - 2)])])
+
+
+def results(mac):
+    """For random inputs, in a domain that is not `sync`."""
+    m, rng, seen = Module(), random.Random(1), []
+    m.domains.fast = ClockDomain()
+    m.submodules.mac = DomainRenamer("fast")(mac)
+
+    async def bench(ctx):
+        for _ in range(20):
+            for port in (mac.x, mac.y, mac.load, mac.c, mac.cascade_in):
+                ctx.set(port, rng.getrandbits(min(len(port), 38)))
+            await ctx.tick("fast")
+            seen.append(ctx.get(mac.p))
+
+    simulator = Simulator(m)
+    simulator.add_clock(1e-8, domain="fast")
+    simulator.add_testbench(bench)
+    simulator.run()
+    return seen
+
+
+@pytest.mark.parametrize("family", VENDORS)
+def test_every_mode_of_a_cell_agrees_with_plain_arithmetic(family):
+    cell = cells.FAMILIES[family].mac
+    plain = type("Plain", (cells.Portable,), {"digit_bits": cell.digit_bits})
+    for shift, short, deep in itertools.product((None, 0, cell.digit_bits), *[(False, True)] * 2):
+        mode = {"width": 40, "shift": shift, "short": short, "deep": deep}
+        assert results(cell(**mode)) == results(plain(**mode)) != [0] * 20, mode
+
+
+@pytest.mark.skipif(not find_compiler(), reason="needs a C++ compiler")
+def test_the_compiled_simulator_refuses_a_primitive():
+    with pytest.raises(ToolError, match="DSP48E1"):
+        simulate(lambda: cells.DSP48E1(width=40))
 
 
 DESIGNS = {name: (name, {}) for name, design in catalog.DESIGNS.items() if design.cells}
