@@ -2,11 +2,14 @@
 
 import re
 import runpy
+from dataclasses import dataclass
+from types import ModuleType
 
 import pytest
 
 from ecc_soc import manual
 from tests.support.command import ROOT, fpmm_json
+from tools import api_page
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 BODY = r"((?:(?!```).*\n)*)```$"
@@ -26,6 +29,30 @@ def snippets(page):
 
 def test_the_register_map_is_current():
     assert (ROOT / "docs" / "registers.md").read_text("utf-8") == manual.page()
+
+
+def test_the_api_reference_is_current():
+    assert (ROOT / "docs" / "api.md").read_text("utf-8") == api_page.reference().text
+
+
+def test_every_public_name_has_a_docstring():
+    assert api_page.reference().undocumented == []
+
+
+def test_a_missing_docstring_is_noticed():
+    @dataclass
+    class Bare:
+        width: int
+
+        def method(self): ...
+
+        def explained(self):
+            """Has one."""
+
+    module = ModuleType("sample", "A sample.")
+    vars(module).update(Bare=Bare, function=lambda: None, __all__=["Bare", "function"])
+    missing = api_page.Reference([module]).undocumented
+    assert missing == ["sample.Bare", "sample.Bare.method", "sample.function"]
 
 
 @pytest.mark.parametrize(("code", "shown"), [case for page in PAGES for case in snippets(page)])
