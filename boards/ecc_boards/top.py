@@ -5,6 +5,7 @@ from typing import Any
 
 from amaranth import ClockDomain, Elaboratable, Module, Signal
 from amaranth.lib import io, wiring
+from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
 from .catalog import Board
@@ -34,10 +35,10 @@ class Reset(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        unsettled, ready, running = (Signal(reset_less=True) for _ in range(3))
+        ready, running = Signal(), Signal(reset_less=True)
         count = Signal(RESET_CYCLES.bit_length(), reset_less=True)
-        m.d.sync += [unsettled.eq(self.ready), ready.eq(unsettled), running.eq(count[-1])]
-        m.d.sync += count.eq(count + ~count[-1])
+        m.submodules.synchroniser = FFSynchronizer(self.ready, ready)
+        m.d.sync += [count.eq(count + ~count[-1]), running.eq(count[-1])]
         with m.If(~ready):
             m.d.sync += count.eq(0)
         m.d.comb += self.reset.eq(~running)
