@@ -19,7 +19,7 @@ from fpmm.sim import simulate
 from fpmm.words import join, split
 from tests.support.netlist import simulate_netlist
 from tests.support.products import check
-from tests.support.streams import Batch
+from tests.support.streams import Batch, run
 
 W = 1 << 54
 EDGES = [0, 1, W - 1, W - 1, W - 2, W // 2, (1 << 18) - 1, (1 << 36) - 1, W - (1 << 36)]
@@ -199,10 +199,8 @@ def test_the_excess_is_reached(core, words):
 def test_a_column_of_all_ones_fills_the_guard_bits(words):
     unit = Folding(bits=54 * words - 3)
     top, p = W**words - 1, W**words // 8 - 1
-    bench = Bench(unit, simulate(lambda: unit))
-    bench.load(p)
     pairs = [(top, top), (top, top - 2 * p)]
-    judge(bench.multiply(pairs)[0], pairs, p, words)
+    judge(run(unit, [Batch([p], pairs)]).results, pairs, p, words)
 
 
 @pytest.mark.parametrize(

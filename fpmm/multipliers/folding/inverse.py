@@ -14,8 +14,10 @@ def negated_inverse(m: Module, p: Value, start: Value, running: Value) -> Value:
     )
     # After i steps, 1 + p·(the i bits so far) = half·2^i, and `odd` is half's lowest bit.
     half, odd = (rest + addend)[1:], Signal(name="odd", reset_less=True)
+    # half[1] again, in gates: they are quicker than a way into the carry chain and out of it.
+    second = rest[2] ^ addend[2] ^ Mux(rest[1] ^ addend[1], addend[0], rest[1])
     m.d.sync += [
-        odd.eq(Mux(running, half[1] ^ (odd & ~p[1]), start)),
+        odd.eq(Mux(running, second ^ (odd & ~p[1]), start)),
         rest.eq(Mux(running, half, 2)),
         addend.eq(Mux(odd, p, 0)),
         bits.eq(Cat(bits[1:], odd)),

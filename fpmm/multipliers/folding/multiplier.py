@@ -161,8 +161,9 @@ class Folding(Multiplier):
         ]
         m.d.comb += [
             modulus.ready.eq(quiet & ~table.deriving),
-            operands.ready.eq(prepared & ~owed.full & (whole.partial | ~modulus.valid)),
+            operands.ready.eq(whole.partial | (prepared & ~owed.full & ~modulus.valid)),
             table.taken.eq(modulus.valid & modulus.ready),
             whole.taken.eq(operands.valid & operands.ready),
+            whole.offered.eq(operands.valid),
             whole.write.eq(operands.valid & ~owed.full),
         ]

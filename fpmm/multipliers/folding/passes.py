@@ -77,7 +77,8 @@ class Passes(wiring.Component):
         )
         opening = Signal(init=1)
         early = Signal(FOLDED, init=1)
-        last = folding & (row == FOLDED - 1)
+        last = Signal(name="last")
+        third = folding & (row == FOLDED - 2)
         done = last & top
         stop = last & closing & early[QUOTIENT_COLUMN]
 
@@ -93,7 +94,10 @@ class Passes(wiring.Component):
         ]
 
         first_row = size.figure(m, "first_row", lambda words: FOLDED - first_pass(words))
-        with m.If(self.launch | (last & opening & ~top)):
+        single = size.figure(m, "single", lambda words: first_pass(words) == 1)
+        opening_column = self.launch | (last & opening & ~top)
+        m.d.sync += last.eq(third | (opening_column & single))
+        with m.If(opening_column):
             m.d.sync += row.eq(first_row)
         with m.Elif(folding):
             m.d.sync += row.eq(row + 1)
@@ -126,7 +130,7 @@ class Passes(wiring.Component):
             "quotient": quotient,
             "clearing": clearing,
             "keep": keep,
-            "third": folding & (row == FOLDED - 2),
+            "third": third,
             "last": last,
             "bottom": early[0],
             "early": early.any(),

@@ -30,6 +30,8 @@ class Product(wiring.Component):
     -------
     a, b : In
         A word of each operand.
+    offered : In
+        They are on offer. Every word of a pair but the first is then taken.
     write : In
         They may be stored: their place is free.
     taken : In
@@ -52,6 +54,7 @@ class Product(wiring.Component):
 
     a: Signal
     b: Signal
+    offered: Signal
     write: Signal
     taken: Signal
     partial: Signal
@@ -70,7 +73,7 @@ class Product(wiring.Component):
         super().__init__(
             {
                 **dict.fromkeys(("a", "b"), In(WORD_BITS)),
-                **dict.fromkeys(("write", "taken", "deriving", "derive"), In(1)),
+                **dict.fromkeys(("offered", "write", "taken", "deriving", "derive"), In(1)),
                 "power": In(range(size.most)),
                 **dict.fromkeys(("partial", "complete", "launch"), Out(1)),
                 "o": Out(WORD_OF_PRODUCT),
@@ -140,7 +143,7 @@ class Product(wiring.Component):
         shortest = size.figure(m, "shortest", lambda words: words == MIN_WORDS)
         before_end = size.figure(m, "before_end", lambda words: words - 2)
         before_mark = size.figure(m, "before_mark", lambda words: max(0, words - FOLDED - 2))
-        m.d.comb += self.complete.eq(self.taken & at_end)
+        m.d.comb += self.complete.eq(self.offered & at_end)
         m.d.sync += [
             queued.eq(self.complete | self.derive),
             nearly.eq((self.taken & (at_mark | shortest)) | (nearly & ~queued)),

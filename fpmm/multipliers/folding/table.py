@@ -93,7 +93,7 @@ class Table(wiring.Component):
         arrived = Taps(m, self.taken, "arrived", reset=True)[1]
         word = register(m, self.modulus, "modulus_word")
         at_end, complete = Signal(), Signal()
-        # The size settles by the third word. Until then this is the last size's, and at least 3.
+        # The size settles by the fourth word. Until then this is the last size's, and at least 3.
         before_end = size.figure(m, "before_end", lambda words: words - 2)
         m.d.sync += complete.eq(self.taken & at_end)
         with m.If(self.taken):
