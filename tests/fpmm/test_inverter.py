@@ -1,19 +1,24 @@
 """The divstep inverter, against Python's `pow`."""
 
+import heapq
 import random
 import subprocess
 import sys
+from collections import defaultdict
 from functools import cache
 from math import gcd
 
 import pytest
 
 from fpmm import Inverter, Secrecy
+from fpmm.flow.tools import yosys
+from fpmm.inverter import datapath
 from fpmm.inverter.model import count_steps, cycles, erase_cycles, model
-from fpmm.rtl import Hierarchy
+from fpmm.rtl import Hierarchy, to_rtlil
 from fpmm.secrecy import declared_rams
 from fpmm.sim import simulate
 from fpmm.words import count_words, join, split
+from tests.support.netlist import simulate_netlist
 
 P256 = 2**256 - 2**224 + 2**192 + 2**96 - 1
 P25519 = 2**255 - 19
@@ -26,9 +31,9 @@ WIDE = (54, 10)
 class Bench:
     """A simulated inverter. Every inversion's timing and marks are checked."""
 
-    def __init__(self, word_bits, max_words):
+    def __init__(self, word_bits, max_words, sim=None):
         self.word_bits, self.max_words = word_bits, max_words
-        self.sim = simulate(lambda: make(word_bits, max_words))
+        self.sim = sim or simulate(lambda: make(word_bits, max_words))
         self.wait()
 
     def wait(self):
@@ -147,6 +152,126 @@ def test_cycle_counts():
         4741,
         12035,
     ]
+
+
+def divsteps(x, p):
+    """The f before each divstep until g is zero, straight from their definition."""
+    delta, f, g, seen = 0.5, p, x, []
+    while g:
+        seen.append(f)
+        if delta > 0 and g % 2:
+            delta, f, g = 1 - delta, g, (g - f) // 2
+        else:
+            delta, g = 1 + delta, (g + g % 2 * f) // 2
+    return seen
+
+
+def slow_input(bits, beam=8):
+    """Runs divsteps backwards from (f, g) = (1, 0), keeping the smallest pairs for each 2δ."""
+    pairs, found = {twice: [(1, 0)] for twice in range(-7, 8, 2)}, (0, 1)
+    for _ in range(count_steps(bits)):
+        earlier = defaultdict(set)
+        for twice, group in pairs.items():
+            for f, g in group:
+                if g:
+                    earlier[twice - 2].add((f, 2 * g))
+                if twice < 2:
+                    earlier[twice - 2].add((f, 2 * g - f))
+                    earlier[2 - twice].add((f - 2 * g, f) if f > 2 * g else (2 * g - f, -f))
+        found = max(((g, f) for f, g in earlier[1] if 0 < g < f < 2**bits), default=found)
+        pairs = {
+            twice: heapq.nsmallest(beam, group, key=lambda pair: pair[0] ** 2 + pair[1] ** 2)
+            for twice, group in earlier.items()
+            if abs(twice) < 8
+        }
+    return found
+
+
+@pytest.mark.parametrize(("bits", "most"), [(5, 12), (6, 14), (8, 19), (9, 21)])
+def test_the_slowest_small_inputs_need_the_whole_bound(bits, most):
+    needs = {pair: len(divsteps(*pair)) for pair in valid_inputs(bits)}
+    assert max(needs.values()) == most == count_steps(bits)
+    bench, words = bench_of(*TINY), count_words(bits + 2, 2)
+    slowest = [pair for pair, steps in needs.items() if steps == most]
+    assert all(bench.invert(x, p, bits, words) == inverse(x, p) for x, p in slowest)
+    assert any(bench.invert(x, p, bits - 1, words) != inverse(x, p) for x, p in slowest)
+
+
+@pytest.mark.parametrize(("bits", "at_least"), [(256, 565), (521, 1145)])
+def test_slow_large_inputs_fail_with_fewer_steps_that_do_for_random_ones(bits, at_least):
+    bench, words, rng = bench_of(*WIDE), count_words(bits + 2, 54), random.Random(3)
+    x, p = slow_input(bits)
+    seen = divsteps(x, p)
+    assert at_least <= len(seen) <= count_steps(bits)
+    assert bench.invert(x, p, bits) == inverse(x, p)
+    # d is the inverse as soon as f is ±1, which is some steps before g is zero.
+    too_few = max(size for size in range(bits) if abs(seen[: count_steps(size) + 1][-1]) != 1)
+    assert bench.invert(x, p, too_few, words) != inverse(x, p)
+    others = [other for other in (rng.randrange(p) for _ in range(20)) if gcd(other, p) == 1]
+    assert others
+    assert all(bench.invert(other, p, too_few, words) == inverse(other, p) for other in others)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("family", ["ecp5", "xc7"])
+def test_on_the_netlist(family):
+    sim, area = simulate_netlist(make(18, 6), family)
+    assert area["dsp"] == area["bram"] == 0
+    sim.step(2, rst=1)
+    sim.step(0, rst=0)
+    bench = Bench(18, 6, sim)
+    for x, p in [(3**50, 2**89 - 1), (0, 251), (250, 251), slow_input(106)]:
+        assert bench.invert(x, p) == inverse(x, p)
+    sim.close()
+
+
+def leaks(directory):
+    """The enables, addresses and handshakes that x or p can reach in the netlist."""
+    (directory / "top.il").write_text(to_rtlil(make(*TINY)))
+    script = [
+        "read_rtlil top.il; hierarchy -top top; proc; flatten; memory_collect; opt -nosdff",
+        "splitnets -ports; opt_clean -purge",
+        "select -set secret w:operands__payload* %co*",
+        "select -assert-count 5 @secret t:$mem_v2 %i",
+        "select -set rams t:$mem_v2 %ci1:+[WR_EN,WR_ADDR,RD_EN,RD_ADDR]",
+        "select -set enables t:$dffe %ci1:+[EN]",
+        "select -set marks w:result__payload[2] w:result__payload[3] %u",
+        "select -set handshakes w:operands__ready w:result__valid %u @marks %u",
+        "select -assert-count 4 @handshakes",
+        "select -write leaks.txt @rams @enables %u @handshakes %u w:* %i @secret %i",
+    ]
+    yosys(script, directory)
+    return (directory / "leaks.txt").read_text().split()
+
+
+def test_no_secret_reaches_an_enable_an_address_or_a_handshake(tmp_path):
+    assert leaks(tmp_path) == []
+
+
+@pytest.mark.parametrize("port", ["write", "address", "read"])
+def test_a_planted_leak_is_found(port, tmp_path, monkeypatch):
+    honest = datapath.secret_ram
+
+    def leaky(m, name, **ports):
+        if name == "d":
+            ports[port] = ports[port] ^ ports["data"][0]
+        return honest(m, name, **ports)
+
+    monkeypatch.setattr(datapath, "secret_ram", leaky)
+    assert leaks(tmp_path)
+
+
+def test_a_planted_stall_is_found(tmp_path, monkeypatch):
+    honest = Inverter.elaborate
+
+    def leaky(self, platform):
+        m = honest(self, platform)
+        with m.If(self.result.payload.word == 0):
+            m.d.comb += self.operands.ready.eq(0)
+        return m
+
+    monkeypatch.setattr(Inverter, "elaborate", leaky)
+    assert leaks(tmp_path) == ["top/operands__ready"]
 
 
 def stored(sim):
