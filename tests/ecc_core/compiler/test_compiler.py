@@ -108,7 +108,7 @@ def test_refuses_to_store_or_reduce_too_large_a_value():
 
 def test_refuses_a_value_from_before_a_branch():
     with refused("must be in a variable") as program:
-        old = program.integer(1)
+        old, _ = program.load(Slot.A)
         with program.when(program.flag()):
             program.store(Slot.X, old)
 
