@@ -4,35 +4,46 @@ The gateware interlocks, so every order that respects the graph is right. This o
 """
 
 import random
+from collections import Counter
 
-from ..isa import Op
+from ..isa import PRODUCT_REGISTERS, Op
 from ..machine import Machine
 from ..pipeline import ADDER_CYCLES, FETCH_CYCLES, OPERAND_CYCLES, STALL_CYCLES
 from .graph import Node
 
 _TRIES_PER_PRODUCT = 25
 _STRETCH = 160  # the most instructions that are ordered together: the search is quadratic
+_LONG_EFFORT = 0.1  # of one stretch's full search, for all of a longer block
+_MOST_WAITING = PRODUCT_REGISTERS * 3 // 4  # products in one bank; variables need the rest
 _STREAMED = (Op.ADD, Op.COMPARE, Op.SELECT, Op.MOVE)
 
 
 def schedule(nodes: list[Node], machine: Machine) -> list[Node]:
-    """The block's order. A long one is cut into stretches, which share the effort of one."""
+    """The block's order. A long one is cut into stretches, which share a little effort."""
     if len(nodes) <= _STRETCH:
         return _search(nodes, machine, 1)
     order = _by_demand(nodes)
     stretches = (order[start : start + _STRETCH] for start in range(0, len(order), _STRETCH))
-    return [node for part in stretches for node in _search(part, machine, _STRETCH / len(nodes))]
+    effort = _LONG_EFFORT * _STRETCH / len(nodes)
+    return [node for part in stretches for node in _search(part, machine, effort)]
 
 
 def _by_demand(nodes: list[Node]) -> list[Node]:
     """A right order in which each value is made shortly before its first use."""
     used = {operand for node in nodes for operand in node.operands}
+    depth: dict[Node, int] = {}
+
+    def deepest(node: Node) -> tuple[int, int]:
+        return depth[node], -node.position
+
+    for node in nodes:  # a write's place after a later read is no matter here
+        depth[node] = 1 + max((depth.get(earlier, 0) for earlier in node.predecessors), default=0)
     done: dict[Node, None] = {}
     pending = [node for node in reversed(nodes) if node not in used]
     while pending:
-        missing = [node for node in pending[-1].predecessors if node not in done]
+        missing = [node for node in pending[-1].predecessors if node in depth and node not in done]
         if missing:
-            pending += sorted(missing, key=lambda node: -node.position)
+            pending += sorted(missing, key=deepest)
         else:
             done[pending.pop()] = None
     return list(done)
@@ -54,9 +65,31 @@ def _search(nodes: list[Node], machine: Machine, effort: float) -> list[Node]:
         trial_cost, order = scheduler.run(trial)
         if trial_cost <= cost:
             cost, best, urgency = trial_cost, order, trial
-    for number, multiplier in best:
-        nodes[number].multiplier = multiplier
-    return [nodes[number] for number, _ in best]
+    chosen = {nodes[number]: multiplier for number, multiplier in best}
+    if _waiting(chosen) > _MOST_WAITING:
+        chosen = min(chosen, _frugal(nodes, machine), key=_waiting)
+    for node, multiplier in chosen.items():
+        node.multiplier = multiplier
+    return list(chosen)
+
+
+def _frugal(nodes: list[Node], machine: Machine) -> dict[Node, int | None]:
+    """A slower order that needs few registers, with each instruction's multiplier."""
+    chosen = {node: node.multiplier for node in _by_demand(nodes)}
+    free = [node for node in chosen if node.op is Op.MULTIPLY and node.multiplier is None]
+    return chosen | {node: turn % machine.multipliers for turn, node in enumerate(free)}
+
+
+def _waiting(order: dict[Node, int | None]) -> int:
+    """The most products that wait in one multiplier's bank at a time."""
+    last_use = {operand: node for node in order for operand in node.operands}
+    banks, most = Counter(), 0
+    for node, multiplier in order.items():
+        banks.subtract(order[x] for x in set(node.operands) if x in order and last_use[x] is node)
+        if multiplier is not None:
+            banks[multiplier] += 1
+            most = max(most, banks[multiplier])
+    return most
 
 
 class _Scheduler:

@@ -83,7 +83,7 @@ class Writer:
 
     def _resizer(self):
         self._take_size()
-        bits = self._rng.randrange(100)
+        bits = self._rng.randrange(110, 160)
         pattern = f"program.shift(program.integer(1), {bits})", f"1 << {bits}"
         self._line(f"program.store(Slot.RESULT_X, {pattern[0]})", f"s.store('X', {pattern[1]})")
         self._line("program.store(Slot.RESULT_Y, w.value)", "s.store('Y', s.w)")

@@ -12,9 +12,9 @@ from ecc_core import Configuration, Outcome, Slot, microprogram
 from ecc_core.model import Model
 from tests.support.random_programs import HAZARDS, LOADER, RESIZER, WORKERS, Writer
 
-MAX_BITS = 100
-PRIMES = (8191, 65521, 2**24 - 3, 2**40 - 87, 2**61 - 1, 2**89 - 1, 2**100 - 15)
-SIZES = (13, 24, 25, 40, 61, 64, 75, 89, MAX_BITS)
+MAX_BITS = 160
+PRIMES = (8191, 65521, 2**24 - 3, 2**40 - 87, 2**61 - 1, 2**89 - 1, 2**127 - 1, 2**160 - 47)
+SIZES = (13, 24, 40, 61, 92, 93, 128, MAX_BITS)  # registers of three, four and five words
 
 
 class EndedError(Exception):
@@ -89,6 +89,7 @@ def session(rng, writer, integers, *, tame=False):
         code = LOADER if must_load else rng.choice([LOADER, RESIZER, *WORKERS * 4])
         size = rng.choice(SIZES if tame or rng.random() < 0.9 else (7, 4000))
         size = integers.size if code != LOADER and not tame and rng.random() < 0.6 else size
+        size = MAX_BITS if code == RESIZER and rng.random() < 0.5 else size
         primes = [p for p in PRIMES if p < 1 << size] or [3]
         p = max(integers.p["F"], 2)
         numbers = {

@@ -69,6 +69,25 @@ def test_random_formulas_agree_with_integers(formula, inputs):
     ]
 
 
+@pytest.mark.parametrize("terms", [70, 300])
+def test_a_long_sum_of_products_fits_the_registers(terms):
+    def formula(x, y):
+        return sum((1 + n % 20) * x * (y + n // 20 * x) for n in range(terms))
+
+    machine = Configuration(multipliers=1, headroom_bits=16).machine
+    program = Program(machine)
+    field = Field(program)
+    with program.command(1):
+        field.p.value = field.load_odd(Slot.P, Outcome.BAD_OPERAND)
+        field.prepare()
+        x, y = (field.load(slot, Outcome.BAD_OPERAND) for slot in (Slot.X, Slot.Y))
+        program.store(Slot.RESULT_X, field.leave(formula(x, y)))
+    model = Model(machine, program.compile())
+    model.slots.update({Slot.P: P, Slot.X: P - 2, Slot.Y: 3**70})
+    assert model.run(1) is Outcome.SUCCESS
+    assert model.slots[Slot.RESULT_X] == formula(P - 2, 3**70) % P
+
+
 def test_refuses_a_branch_on_a_secret():
     with refused("must not depend on a secret") as program:
         key, _ = program.load(Slot.KEY)

@@ -122,7 +122,7 @@ def test_some_programs():
 @pytest.mark.sweep
 @pytest.mark.parametrize("configure", [one_width, compact, two_widths])
 def test_many_programs(configure):
-    compare(configure, 150)
+    compare(configure, 100)
 
 
 def verdicts(packages):
