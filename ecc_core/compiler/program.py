@@ -269,6 +269,8 @@ class Program(Flow):
             (one, r_squared), unit = p.constants, self.integer(1)
             for plain in (one.value * unit, r_squared.value * unit * unit):
                 self.require(self.compare(plain, unit).equal, Outcome.NO_CURVE)
+            for constant in p.constants:  # those of a larger p may be congruent, and too large
+                self.require(self.compare(constant.value, 2 * p.value).less, Outcome.NO_CURVE)
             self.block.guards = one.home
             self.barrier()
 

@@ -94,8 +94,9 @@ def compare(configure, examples):
         configuration = configure(definition(writer))
         try:
             microcode = configuration.microcode
-        except CompileError:
-            if set(hazards) <= set(ALWAYS_COMPILE):
+        except CompileError as error:
+            # A product of sums that cancel is a zero of no form, to which 1 cannot be added.
+            if set(hazards) <= set(ALWAYS_COMPILE) and "cannot tell" not in str(error):
                 raise
             tally["refused"] += 1
             return

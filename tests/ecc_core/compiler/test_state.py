@@ -120,6 +120,14 @@ def test_constants_for_no_modulus_or_another_modulus_or_size_are_not_used():
     assert [run(24, p=Q, a=0), run(25, x=7)] == [0, 49]
 
 
+def test_constants_that_are_congruent_but_too_large_are_not_used():
+    """R goes from 2^136, which is 2^14 modulo 2^61 − 1, to 2^170: both are 2 modulo 8191."""
+    run = calculator(lambda x: x * x)
+    assert run(24, 93, p=2**61 - 1) == 0
+    assert run(24, 127, p=8191, a=2**127) is Outcome.BAD_OPERAND
+    assert run(25, x=7) is Outcome.NO_CURVE
+
+
 def test_a_command_that_needs_no_constants_needs_no_prepare():
     def body(program, field):
         with program.command(25):
