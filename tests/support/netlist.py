@@ -88,7 +88,10 @@ def simulate_netlist(design, family):
         (directory / "top.il").write_text(to_rtlil(design))
         (directory / "models.v").write_text(models + MODELS[family])
         script = ["read_rtlil top.il", f"{FAMILIES[family].synthesis.command} -top top"]
-        script += ["tee -q -o area.json stat -json", "setundef -zero; splitnets; opt_clean -purge"]
+        script += [
+            "tee -q -o area.json stat -json",
+            "setundef -zero -params; splitnets; opt_clean -purge",
+        ]
         yosys([*script, "write_verilog -noattr netlist.v"], directory)
         cells = json.loads((directory / "area.json").read_text())["design"]["num_cells_by_type"]
         options = ["-DNO_ICE40_DEFAULT_ASSIGNMENTS", f"-I{library}", "netlist.v", "models.v"]
