@@ -58,7 +58,9 @@ ICE40 = Family(
     SB_MAC16,
     InferredRam,
     synthesis=Synthesis(
-        "synth_ice40 -dsp",
+        # Yosys 0.71 loses some contents of a partly filled block RAM unless the rest are defined.
+        "synth_ice40 -dsp -top top -run :map_ram; memory_libmap -lib +/ice40/brams.txt; "
+        "setundef -zero -params t:$__ICE40_RAM4K_; synth_ice40 -dsp -run map_ram:",
         {
             "SB_MAC16": ("dsp", 1),
             "SB_LUT4": ("lut", 1),
