@@ -110,7 +110,7 @@ class Command(IntEnum):
     )
     BUILD_TABLE = Definition(
         5,
-        "Makes SIGN and PUBLIC_KEY faster, until the next load or reset",
+        "Makes SIGN, PUBLIC_KEY and VERIFY faster, until the next load or reset",
         errors=(Outcome.NO_CURVE, Outcome.NOT_IN_SUBGROUP),
         needs=LOAD_CURVE.code,
     )
@@ -239,6 +239,12 @@ class Command(IntEnum):
         outputs={"result_u": Slot.RESULT_X, "result_v": Slot.RESULT_Y, "result_w": Slot.S},
         errors=(*_WITH_KEY[:3], Outcome.BAD_POINT, Outcome.BAD_OPERAND),
         needs=LOAD_SURFACE.code,
+    )
+    ED25519_TABLE = Definition(
+        34,
+        "Makes ED25519_POINT faster, until the next load or reset",
+        errors=(Outcome.NO_CURVE,),
+        needs=LOAD_25519.code,
     )
 
 

@@ -19,6 +19,8 @@ from .multipliers import single_slot_fpmm
 from .programs import catalog
 from .sets import BuiltInSet, CommandSet
 
+INVERTERS = ("fermat", "divsteps")
+
 _TUNED_BITS = 256
 _USUAL_CURVE_BITS = 521
 _CALL_HIDING_LATENCY = 80  # a quicker product ends too soon to hide a call, so the ROM repeats code
@@ -59,6 +61,12 @@ class Configuration:
     curve25519 : bool
         Without `sets`: whether to have X25519 and Ed25519 where they can be built, which is from
         256 bits up and not hardened. To insist on them, name them in `sets`.
+    inverter : str
+        `fermat` inverts by a power, on the multipliers. `divsteps` adds an `fpmm.Inverter`, which
+        is several times as fast, and needs distributed RAM.
+    large_tables : bool
+        With `fast_ecdsa` and at most two multipliers: a RAM for more multiples of the generator,
+        which speed up signing and verifying.
     hardened : bool
         Blinds every use of a secret on a Weierstrass curve, and runs two copies of the core that
         must agree. It needs the `window` method.
@@ -83,6 +91,8 @@ class Configuration:
     headroom_bits: int = HEADROOM_BITS
     sets: Sequence[str | Source] | None = None
     curve_bits: int | None = None
+    inverter: str = "fermat"
+    large_tables: bool = False
 
     def __post_init__(self) -> None:
         self._check_kinds()
@@ -101,6 +111,15 @@ class Configuration:
             raise ValueError(f"Method must be one of {names}, not {self.method!r}")
         if self.hardened and self.method != "window":
             raise ValueError(f"A hardened core's method must be window, not {self.method!r}")
+        if self.inverter not in INVERTERS:
+            raise ValueError(
+                f"Inverter must be one of {', '.join(INVERTERS)}, not {self.inverter!r}"
+            )
+        if self.large_tables and not (self._features.has_comb and self.multipliers <= 2):
+            raise ValueError(
+                "Large tables need fast_ecdsa, the window method, at most two multipliers, "
+                "and a core that is not hardened"
+            )
         for source in self.sets or ():
             if isinstance(source, str) and (reason := self._obstacle(source)):
                 raise ValueError(f"This core cannot have the set {source}: {reason}")
@@ -147,18 +166,15 @@ class Configuration:
             tuned_words=words,
             timing=unit.timing(words),
             headroom_bits=self.headroom_bits,
+            excess=max(map(unit.excess, range(unit.min_words, unit.max_words + 1))),
+            has_inverter=self.inverter == "divsteps",
+            has_table_bank=self.large_tables,
         )
 
     @cached_property
     def command_sets(self) -> tuple[CommandSet, ...]:
         """The sets that the core has."""
-        features = catalog.Features(
-            method=self.method,
-            fast_ecdsa=self.fast_ecdsa,
-            hardened=self.hardened,
-            inline_step=self.machine.timing.latency < _CALL_HIDING_LATENCY and not self.compact,
-        )
-        sources = self._sources
+        features, sources = self._features, self._sources
         if self.sets is None and self.program is None:
             sources += ("curve25519",) * (self.curve25519 and not self._obstacle("curve25519"))
         return tuple(catalog.find(s, features) if isinstance(s, str) else _own(s) for s in sources)
@@ -174,6 +190,15 @@ class Configuration:
         if isinstance(command, Command) and all(isinstance(each, BuiltInSet) for each in sets):
             return command is Command.WIPE or any(command.definition in s.commands for s in sets)
         return command in self.microcode.definitions
+
+    @property
+    def _features(self) -> catalog.Features:
+        return catalog.Features(
+            method=self.method,
+            fast_ecdsa=self.fast_ecdsa,
+            hardened=self.hardened,
+            inline_step=self.machine.timing.latency < _CALL_HIDING_LATENCY and not self.compact,
+        )
 
     @property
     def _sources(self) -> tuple[str | Source, ...]:

@@ -20,7 +20,9 @@ ADDER_REGISTERS = 128
 PRODUCT_REGISTERS = 32
 """Each multiplier's bank has the next so many."""
 MAX_MULTIPLIERS = 4
-"""So a register's number has eight bits."""
+"""So a register's number has eight bits. A core with fewer may have a bank of tables above."""
+REGISTERS = ADDER_REGISTERS + MAX_MULTIPLIERS * PRODUCT_REGISTERS
+"""How many numbers there are."""
 
 FLAGS = 8
 """The public bits that outlive a command."""
@@ -49,42 +51,49 @@ class Op(enum.Enum, shape=5):
     """If the test holds, the outcome is `immediate`: go to the success's or the failure's entry."""
     JUMP = 1
     """If the test holds, go to `immediate`."""
-    CALL = 2
-    """Push the next address, and go to `immediate`."""
-    RETURN = 3
-    """Go to the address that was pushed last."""
-    MULTIPLY = 4
-    """d = a·b/R, on the multiplier that owns d."""
-    END = 5
-    """The command is done."""
-    FLAG = 6
-    """The flags in the mask `immediate` take the value of the bit above the mask."""
-    SELECT = 7
+    SELECT = 2
     """d = a if the test holds, else b. It reads both."""
-    BIT = 8
-    """Shift a's bit at the cursor into the digit, and then step. Outside a, the bit is 0."""
-    STEP = 9
+    BIT = 4
+    """Shift a's bit at the cursor into the digit, and then step. Outside a, the bit is 0.
+
+    With `leap`, it is the bit one stride above the last one read, which must be inside a.
+    """
+    STEP = 5
     """Only step."""
-    SEEK = 10
-    """Walk the cursor to the Target `immediate`. The digit becomes 1, and the entry counter 0."""
-    SIZE = 11
-    """Change to the Size `immediate`. OVERFLOW if the host asks for a bad one."""
-    LOAD = 12
-    """d = the slot `immediate`. OVERFLOW if that has more bits than the size."""
-    STORE = 13
-    """The slot `immediate` = a."""
-    CLEAR = 14
-    """The slot `immediate` = 0, at its full width."""
-    MODULUS = 15
-    """Give a to the multipliers as p, and derive the bias."""
-    MOVE = 16
+    MOVE = 8
     """d = a, where the Index applies to d if `index_d` is set, and else to a."""
-    EXTEND = 17
-    """Zero d's words above the size, so that d keeps its value at a larger size."""
-    ADD = 24
+    ADD = 12
     """d = constant ± b ± scale·a, for a scale from 0 to 3."""
-    COMPARE = 25
+    COMPARE = 13
     """ADD, and set NEGATIVE and ZERO."""
+    MULTIPLY = 16
+    """d = a·b/R, on the multiplier that owns d."""
+    INVERT = 17
+    """Start the inverter on a modulo b, for a below b. Other instructions go on meanwhile."""
+    MODULUS = 18
+    """Give a to the multipliers as p, and derive the bias."""
+    CALL = 19
+    """Push the next address, and go to `immediate`."""
+    RETURN = 20
+    """Go to the address that was pushed last."""
+    END = 21
+    """The command is done."""
+    FLAG = 22
+    """The flags in the mask `immediate` take the value of the bit above the mask."""
+    SEEK = 23
+    """Walk the cursor to the Target `immediate`. The digit becomes 1, and the entry counter 0."""
+    MARK = 24
+    """The stride becomes the cursor's position. It outlives the command."""
+    SIZE = 25
+    """Change to the Size `immediate`. OVERFLOW if the host asks for a bad one."""
+    LOAD = 26
+    """d = the slot `immediate`. OVERFLOW if that has more bits than the size."""
+    STORE = 27
+    """The slot `immediate` = a."""
+    CLEAR = 28
+    """The slot `immediate` = 0, at its full width."""
+    EXTEND = 29
+    """Zero d's words above the size, so that d keeps its value at a larger size."""
 
 
 class Test(enum.Enum, shape=5):
@@ -132,6 +141,8 @@ class Constant(enum.Enum, shape=2):
     """The bias, a multiple of p."""
     ONE = 2
     """1."""
+    INVERSE = 3
+    """The inverter's result, for which the sum waits. Taking it leaves 0 there."""
 
 
 class Step(enum.Enum, shape=2):
@@ -147,7 +158,7 @@ class Step(enum.Enum, shape=2):
     """It stays, and the entry counter goes up by one, wrapping at a table's end."""
 
 
-class Target(enum.Enum, shape=2):
+class Target(enum.Enum, shape=3):
     """A place to which the cursor can walk."""
 
     START = 0
@@ -158,6 +169,8 @@ class Target(enum.Enum, shape=2):
     """The top bit of a register."""
     WORDS = 3
     """A register's words, divided by a table's entries. The entry counter takes the remainder."""
+    STRIDE = 4
+    """One stride above bit 0."""
 
 
 class Size(enum.Enum, shape=3):
@@ -194,10 +207,11 @@ class Index(enum.Enum, shape=2):
 _SUM = {"scale": 2, "subtract_a": 1, "use_b": 1, "subtract_b": 1, "constant": Constant}
 MODES = {
     (Op.HALT, Op.JUMP, Op.SELECT): data.StructLayout({"test": Test, "invert": 1}),
-    (Op.BIT, Op.STEP): data.StructLayout({"step": Step}),
+    (Op.BIT, Op.STEP): data.StructLayout({"step": Step, "leap": 1}),
     (Op.MOVE,): data.StructLayout({"index": Index, "index_d": 1}),
     (Op.ADD, Op.COMPARE): data.StructLayout(_SUM),
 }
+OP_KIND = slice(2, None)  # these bits of an operation tell the layout of its mode
 _NO_MODE = data.StructLayout({})
 
 # An instruction in the ROM. Its `mode` has the layout that `MODES` gives for its `op`. Its

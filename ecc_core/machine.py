@@ -7,7 +7,16 @@ from fpmm import Timing
 from fpmm.words import count_words
 
 from .commands import Definition
-from .isa import ADDER_REGISTERS, PRODUCT_REGISTERS, Op, Size, Target, decode
+from .isa import (
+    ADDER_REGISTERS,
+    PRODUCT_REGISTERS,
+    REGISTERS,
+    Op,
+    Size,
+    Target,
+    decode,
+    product_register,
+)
 
 HEADROOM_BITS = 10
 """By default R is at least 2^10·p, so sums of products can be multiplied without being reduced."""
@@ -37,6 +46,12 @@ class Machine:
     """One multiplier's, at that size."""
     headroom_bits: int = HEADROOM_BITS
     """A register is at least this much wider than the size."""
+    excess: float = 1
+    """A product is below a·b/R + `excess`·p."""
+    has_inverter: bool = False
+    """Whether it can INVERT, at sizes up to `narrow_bits`."""
+    has_table_bank: bool = False
+    """Whether the register numbers above the multipliers' are there, for the built-in tables."""
 
     @property
     def table_entries(self) -> int:
@@ -47,6 +62,11 @@ class Machine:
     def has_two_widths(self) -> bool:
         """Whether some registers are narrower than others."""
         return self.narrow_bits < self.max_bits
+
+    @property
+    def first_table(self) -> int:
+        """The first register of the bank of tables. Only MOVE uses that bank."""
+        return product_register(self.multipliers, 0) if self.has_table_bank else REGISTERS
 
     def words(self, size: int) -> int:
         """The length of a register, at `size` bits."""
@@ -73,6 +93,8 @@ class Microcode:
     sums: Bank
     products: Bank
     """The adder's bank, and each multiplier's."""
+    tables: range
+    """The registers in use in the bank of tables, which are narrow."""
     call_depth: int
     flags: int
     slots: int
@@ -96,4 +118,4 @@ class Microcode:
         """Whether a register holds the largest size."""
         if register < ADDER_REGISTERS:
             return register < self.sums.wide
-        return register % PRODUCT_REGISTERS < self.products.wide
+        return register not in self.tables and register % PRODUCT_REGISTERS < self.products.wide

@@ -4,6 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from types import SimpleNamespace
 
+from fpmm import Multiplier
+from fpmm.inverter.model import model as divsteps
+
 from .abi import MIN_BITS, WINDOW_WORD_BITS, Outcome
 from .configuration import Configuration
 from .isa import (
@@ -48,9 +51,14 @@ class Model:
     def of(cls, core: str | Configuration = "default") -> "Model":
         """The model of a preset or a configuration, as it is after a reset."""
         configuration = resolve(core)
-        return cls(configuration.machine, configuration.microcode)
+        unit = configuration.sample_multiplier
+        loose = unit if configuration.machine.excess > 1 else None
+        return cls(configuration.machine, configuration.microcode, loose)
 
-    def __init__(self, machine: Machine, microcode: Microcode) -> None:
+    def __init__(
+        self, machine: Machine, microcode: Microcode, multiplier: Multiplier | None = None
+    ) -> None:
+        self._multiplier = multiplier  # only where its products differ from Montgomery's
         self._machine = machine
         self._microcode = microcode
         self._code = [SimpleNamespace(**decode(word)) for word in microcode.words]
@@ -70,7 +78,7 @@ class Model:
         self.trace: list[int] = []
         self._position = self._digit = self._entry = self._modulus = self._inverse = 0
         self._negative = self._zero = self._overflow = False
-        self._flags = 0
+        self._flags = self._stride = self._last_read = self._inverted = 0
         self._whole = machine.max_bits
         self._resize(machine.max_bits)
 
@@ -110,7 +118,8 @@ class Model:
 
     def _resize(self, bits: int) -> None:
         self._bits = bits
-        self._register_bits = self._machine.words(bits) * self._machine.word_bits
+        self._words = self._machine.words(bits)
+        self._register_bits = self._words * self._machine.word_bits
         self._mask = (1 << self._register_bits) - 1
 
     def _holds(self, i: SimpleNamespace) -> bool:
@@ -144,13 +153,19 @@ class Model:
         return value != i.invert
 
     def _multiply(self, i: SimpleNamespace) -> None:
-        product = self._read(i.a) * self._read(i.b)
+        a, b = self._read(i.a), self._read(i.b)
+        if self._multiplier:
+            self._write(i.d, self._multiplier.model(a, b, self._modulus, words=self._words))
+            return
+        product = a * b
         quotient = product * self._inverse & self._mask
         self._write(i.d, (product + quotient * self._modulus) >> self._register_bits)
 
     def _add(self, i: SimpleNamespace) -> None:
         a, b = i.scale * self.registers[i.a], i.use_b * self.registers[i.b]
         constant = self._modulus << BIAS_SHIFT if i.biased else i.plus_one
+        if i.constant is Constant.INVERSE:
+            constant, self._inverted = self._inverted, 0
         self._write(i.d, constant + (-a if i.subtract_a else a) + (-b if i.subtract_b else b))
 
     def _compare(self, i: SimpleNamespace) -> None:
@@ -182,8 +197,13 @@ class Model:
         slot = i.immediate
         match i.op:
             case Op.BIT:
-                bit = self._position >= 0 and a >> self._position & 1
+                self._last_read = self._last_read + self._stride if i.leap else self._position
+                bit = self._last_read >= 0 and a >> self._last_read & 1
                 self._digit = (2 * self._digit + bit) % 2**machine.window_bits
+            case Op.MARK:
+                self._stride = self._position
+            case Op.INVERT:
+                self._inverted = divsteps(a, self._read(i.b), self._bits)
             case Op.SEEK:
                 self._digit, self._entry = 1, 0
                 self._seek(Target(i.immediate))
@@ -229,7 +249,8 @@ class Model:
         elif target is Target.TOP:
             self._position = -(-self._bits // window_bits) * window_bits - 1
         elif target is Target.WORDS:
-            words = self._machine.words(self._bits)
-            self._position, self._entry = divmod(words, self._machine.table_entries)
+            self._position, self._entry = divmod(self._words, self._machine.table_entries)
+        elif target is Target.STRIDE:
+            self._position = self._stride
         else:
             self._position = self._register_bits - 1

@@ -1,6 +1,6 @@
 """The presets' multipliers, each as a function of the registers' bits and the DSP cell."""
 
-from fpmm import FPMM, IDDMM, Multiplier, PEChain, RectangularFPMM
+from fpmm import FPMM, IDDMM, Folding, Multiplier, PEChain, RectangularFPMM
 from fpmm.cells import Mac
 from fpmm.cells.family import family_of
 
@@ -16,6 +16,11 @@ def wide_fpmm(register_bits: int, cell: type[Mac]) -> Multiplier:
     """`single_slot_fpmm` with its operands in block RAM, since RSA's would fill the LUTs."""
     bits, ram = register_bits - 2, family_of(cell).ram
     return FPMM(bits=bits, min_bits=2, slots=1, small=True, ram=ram, backpressure=False, cell=cell)
+
+
+def folding(register_bits: int, cell: type[Mac]) -> Multiplier:
+    """The multiplier with no quotient loop, which fills the ECP5's 18×18 blocks."""
+    return Folding(bits=register_bits - 3, min_bits=2, backpressure=False, cell=cell)
 
 
 def f44(register_bits: int, cell: type[Mac]) -> Multiplier:

@@ -12,12 +12,16 @@ _basic = partial(Configuration, fast_ecdsa=False, curve25519=False)
 
 PRESETS = {
     "default": Configuration(),
+    "fast": Configuration(
+        multiplier=multipliers.folding, multipliers=1, inverter="divsteps", large_tables=True
+    ),
     "full": Configuration(
         sets=("weierstrass", "curve25519", "rsa"),
         max_bits=MAX_MODULUS_BITS,
         multiplier=multipliers.wide_fpmm,
+        inverter="divsteps",
     ),
-    "xc7": Configuration(multiplier=multipliers.rectangular_fpmm),
+    "xc7": Configuration(multiplier=multipliers.rectangular_fpmm, inverter="divsteps"),
     "small": _basic(
         max_bits=256, multipliers=1, window_bits=4, compact=True, multiplier=multipliers.short_chain
     ),

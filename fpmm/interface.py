@@ -99,6 +99,7 @@ class Multiplier(wiring.Component):
 
     @property
     def flush_products(self) -> int:
+        """How many products of zeros leave nothing of earlier operands inside it."""
         return self.capacity + 1
 
     @abstractmethod
@@ -131,6 +132,7 @@ class Multiplier(wiring.Component):
         return 2 * p
 
     def product_bound(self, p: int) -> int:
+        """Products are below this, if their operands are below `operand_bound`."""
         return 2 * p
 
     @property

@@ -13,8 +13,10 @@ class LinearUnit(wiring.Component):
 
     ::
 
-        cycle   0              1               2
-                a, b, c        scale·a, c ± b  r
+        cycle   0          1                          2
+                a, b, c    two words with that sum    r
+
+    Only the second cycle has a carry chain, and no logic stands before it.
 
     A number's words must come on consecutive cycles, and the next number may follow at once.
     `negative` and `zero` describe the whole of r, in the cycle of its last word.
@@ -51,11 +53,19 @@ class LinearUnit(wiring.Component):
         first, last = Taps(m, i.first, "first"), Taps(m, i.last, "last")
         top = register(m, i.a[-1], "top")
         doubled = Cat(top & ~i.first, i.a[:-1])
-        once, twice = Mux(i.scale[0], i.a, 0), Mux(i.scale[1], doubled, 0)
-        scaled = self._add(m, "scaled", once, twice, subtract=0, first=i.first)
-        offset = self._add(m, "offset", i.c, i.b, subtract=i.subtract_b, first=i.first)
-        subtract = register(m, i.subtract_a, "subtract_a")
-        result = self._add(m, "result", offset, scaled, subtract=subtract, first=first[1])
+        once, twice = (Mux(i.scale[n], term, 0) for n, term in enumerate((i.a, doubled)))
+        once, twice = (Mux(i.subtract_a, ~term, term) for term in (once, twice))
+        b = Mux(i.subtract_b, ~i.b, i.b)
+        # Each of the three complements lacks a 1, which enters as a carry.
+        x, y = _compress(m, "offset", i.c, b, once, first=i.first, carry=i.subtract_b)
+        x, y = _compress(m, "scaled", x, y, twice, first=i.first, carry=i.subtract_a)
+        # An extra low column lets the carry in. An extra high one passes it on to the next word,
+        # or, if that is a first word, kills or generates it.
+        total = Signal(self._word_bits + 2, reset_less=True)
+        x = Cat(1, register(m, x, "x"), ~i.first | i.subtract_a)
+        y = Cat(total[-1], register(m, y, "y"), i.first & i.subtract_a)
+        m.d.sync += total.eq((x + y) >> 1)
+        result = total[:-2]
         m.d.comb += [
             self.o.valid.eq(Taps(m, self.i.valid, "valid", reset=True)[self.latency]),
             o.word.eq(result),
@@ -66,12 +76,10 @@ class LinearUnit(wiring.Component):
         ]
         return m
 
-    def _add(
-        self, m: Module, name: str, x: Value, y: Value, *, subtract: Value | int, first: Value
-    ) -> Value:
-        """x ± y, one cycle later, with the carry kept for the next word."""
-        total = Signal(self._word_bits + 1, name=name, reset_less=True)
-        carry = Mux(first, subtract, total[-1])
-        # The extra low column turns the carry into the adder's carry-in.
-        m.d.sync += total.eq((Cat(carry, x) + Cat(carry, Mux(subtract, ~y, y))) >> 1)
-        return total[:-1]
+
+def _compress(
+    m: Module, name: str, x: Value, y: Value, z: Value, *, first: Value, carry: Value
+) -> tuple[Value, Value]:
+    """Three words as two with the same sum. The top column's carry waits for the next word."""
+    carries = x & y | z & (x ^ y)
+    return x ^ y ^ z, Cat(Mux(first, carry, register(m, carries[-1], name)), carries[:-1])

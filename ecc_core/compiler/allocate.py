@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..isa import ADDER_REGISTERS, PRODUCT_REGISTERS, Op, product_register
+from ..isa import ADDER_REGISTERS, PRODUCT_REGISTERS, REGISTERS, Op, product_register
 from ..machine import Bank
 from .errors import CompileError
 from .graph import SHARED, Block, Home, Node
@@ -23,7 +23,8 @@ class Registers:
         The registers that outlive a command, and all the others.
     """
 
-    def __init__(self, occupied: Occupancy) -> None:
+    def __init__(self, occupied: Occupancy, first_table: int) -> None:
+        self._first_table = first_table
         self.kept: set[int] = set()
         self.working: set[int] = set()
         self._occupied = occupied
@@ -44,7 +45,9 @@ class Registers:
                 self._kept_homes.append(home)
             else:
                 taken = self.kept | _registers(self._rivals[home])
-            home.number = _lowest(taken, home.multiplier, home.size)
+            home.number = self._among_tables(home, taken) or _lowest(
+                taken, home.multiplier, home.size
+            )
             (self.kept if home.kept else self.working).update(_registers({home}))
         for block, order in orders.items():
             self._place_temporaries(block, order)
@@ -57,9 +60,14 @@ class Registers:
         self.working.update(found)
         return found
 
+    @property
+    def tables(self) -> range:
+        """The registers of the bank of tables that have been given out."""
+        return range(self._first_table, 1 + max(self.kept, default=0))
+
     def extent(self) -> tuple[int, int]:
         """How many registers the adder's bank needs so far, and how many each multiplier's."""
-        used = self.kept | self.working
+        used = (self.kept | self.working).difference(self.tables)
         sums = (number for number in used if number < ADDER_REGISTERS)
         products = (number % PRODUCT_REGISTERS for number in used if number >= ADDER_REGISTERS)
         return 1 + max(sums), 1 + max(products)
@@ -68,6 +76,13 @@ class Registers:
         """The adder's bank and each multiplier's, given an earlier `extent` of the wide code."""
         sums, products = map(Bank, self.extent(), wide)
         return sums, products
+
+    def _among_tables(self, home: Home, taken: set[int]) -> int | None:
+        """A place in the bank of tables, which is for the built-in sets' kept ones."""
+        if not (home.kept and home.size > 1 and home.tenant):
+            return None
+        places = range(self._first_table, REGISTERS, home.size)
+        return next((first for first in places if first not in taken), None)
 
     def _place_temporaries(self, block: Block, order: list[Node]) -> None:
         """A result may take an operand's register: each word is read before it is written."""

@@ -3,6 +3,7 @@
 from math import ceil
 
 from ..isa import BIAS_SHIFT, Constant, Op
+from ..machine import Machine
 from .errors import refusal
 from .graph import Block, Node
 
@@ -16,9 +17,10 @@ _MAX_FACTOR = 1 << 12  # each MAX_SCALE of it is an instruction
 class Arithmetic:
     """The sums and products of one block. It never computes the same thing twice."""
 
-    def __init__(self, block: Block, headroom_bits: int) -> None:
+    def __init__(self, block: Block, machine: Machine) -> None:
         self.block = block
-        self._headroom = 1 << headroom_bits
+        self._headroom = 1 << machine.headroom_bits
+        self._excess = machine.excess
         self._known: dict[object, Node] = {}
 
     def one(self) -> Node:
@@ -40,7 +42,7 @@ class Arithmetic:
         """The Montgomery product."""
         key = frozenset((a, b))
         if key not in self._known:
-            bound = self._checked(1 + a.bound * b.bound / self._headroom)
+            bound = self._checked(self._excess + a.bound * b.bound / self._headroom)
             node = Node(Op.MULTIPLY, a, b, bound=bound, secret=a.secret or b.secret)
             self._known[key] = self.block.add(node)
         return self._known[key]

@@ -14,7 +14,7 @@ from ..machine import Machine, Microcode
 from ..sets import BuiltInSet, CommandSet
 from .allocate import Registers
 from .erasure import clear
-from .errors import CompileError
+from .errors import CompileError, refusal
 from .flow import Entry
 from .forms import resolve_constants
 from .graph import Block, Home
@@ -50,14 +50,16 @@ def assemble(
     definitions = {c: define(machine, c, entry, reach[c]) for c, entry in commands.items()}
     slots = find_slots(definitions.values())
 
-    orders = {block: schedule(block.nodes, machine) for block in blocks}
+    orders = {block: schedule(block, machine) for block in blocks}
     wide = set(blocks)
     if machine.has_two_widths:
         wide = {block for c, entry in commands.items() if entry.owner.wide for block in reach[c]}
+        for node in (node for block in wide for node in block.nodes if node.op is Op.INVERT):
+            raise refusal("A wide command must not use the inverter: give it a Field", node.origin)
     unguarded = [home for home in _homes(blocks) if home.kept and home.tenant is None]
     occupied = find_occupancy(paths)
     in_wide_code = set().union(*(homes for block in wide for homes in occupied[block]))
-    registers = Registers(occupied)
+    registers = Registers(occupied, machine.first_table)
     registers.place(
         {block: order for block, order in orders.items() if block in wide},
         [home for home in _homes(blocks) if home in in_wide_code] + unguarded,
@@ -84,6 +86,7 @@ def assemble(
         definitions={alias: definitions[code] for alias, code in codes.items()},
         sums=sums,
         products=products,
+        tables=registers.tables,
         call_depth=max(paths.call_depth, machine.has_two_widths),
         flags=flags,
         slots=slots.count,
@@ -92,7 +95,10 @@ def assemble(
         uses_entropy=any(n.op is Op.CLEAR for block in blocks for n in block.nodes),
     )
     halves = any(block.last and block.last.resizes(Size.HALF) for block in blocks)
-    rom.add_endings(machine, microcode, slots, registers.working, zero, halves=halves)
+    inverts = any(node.op is Op.INVERT for block in blocks for node in block.nodes)
+    rom.add_endings(
+        machine, microcode, slots, registers.working, zero, halves=halves, inverts=inverts
+    )
     starts = {alias: commands[code].start for alias, code in codes.items()}
     return replace(microcode, words=rom.finish(starts), labels=tuple(rom.labels))
 

@@ -1,7 +1,7 @@
 """Arithmetic modulo p: Montgomery form, zero tests and powers."""
 
 from ..abi import Outcome
-from ..isa import Step, Target
+from ..isa import Step, Target, Test
 from .errors import expect, refusal
 from .graph import Form
 from .program import Program
@@ -27,6 +27,7 @@ class Field:
         self._program = expect("A field's program", program, Program)
         if (bits := program.machine.headroom_bits) < _LEAST_HEADROOM:
             raise refusal(f"A Field needs headroom_bits of {_LEAST_HEADROOM} or more, not {bits}")
+        self._has_inverter = program.has_inverter
         self.p = program.variable("p", bound=1, kept=True)
         self.one = program.variable("R mod p", kept=True)
         self.r_squared = program.variable("R² mod p", kept=True)
@@ -76,14 +77,29 @@ class Field:
         return self._program.compare(sum(map(self.leave, values), zero), zero).equal
 
     def invert(self, value: Element, modulus: Variable | None = None) -> Element:
-        """The inverse, value^(p − 2), which is 0 for 0. It is a call.
+        """The inverse, which is 0 for 0: by the inverter, or else as value^(p − 2). It is a call.
 
         It needs no constant, so it serves for any prime `modulus` that is in use. Of an integer
         x that is not in Montgomery form, it gives R²/x.
         """
         program, prime = self._program, self.p if modulus is None else modulus
-        exponent = program.exact(expect("A modulus", prime, Variable).value - program.integer(4))
+        expect("A modulus", prime, Variable)
+        if self._has_inverter:
+            self.start_inverse(value, prime)
+            inverse = program.take_inverse()
+            inverse.node().inverse_of = value.node()
+            return inverse
+        exponent = program.exact(prime.value - program.integer(4))
         return self.power(value, self._modulo(prime, exponent), 1)
+
+    def start_inverse(self, value: Element, modulus: Variable) -> None:
+        """The first half of `invert` on a core with an inverter, which works on by itself.
+
+        It is given value/R², so its plain inverse is already R²/value. Costs 2 products.
+        """
+        program, one = self._program, self._program.integer(1)
+        lowered = self._modulo(modulus, an_element("What is inverted", value) * one * one)
+        program.start_inverter(program.reduce(lowered, modulus.value), modulus.value)
 
     def power(self, base: Element, exponent: Element, shift: int) -> Element:
         """base^(3 + 2·(exponent >> shift)), for a public exponent. It is a call."""
@@ -102,27 +118,30 @@ class Field:
         return value
 
     def _derive_constants(self) -> None:
-        """With s words of w bits, s·w + s doublings of 1 give 2^s·R. That is 2^s in Montgomery
-        form, and its w-th power is R in Montgomery form: R²."""
-        program = self._program
+        """R less a multiple of p is 1 in Montgomery form, and stays so when it is squared.
+
+        From R/2, each square doubles its leading zeros, until it is below 2p. With s words of w
+        bits, s doublings then give 2^s in Montgomery form, whose w-th power is R in that form: R².
+        """
+        program, machine, zero = self._program, self._program.machine, self._program.integer(0)
+        pattern = program.variable("shifted number", bound=0, public=True)
         doubled = program.variable("power of two", bound=1, public=True)
-
-        def double() -> None:
-            twice = 2 * doubled.value
-            excess = program.compare(twice, self.p.value)
-            doubled.value = program.select(excess.less, twice, excess.difference, bound=1)
-
         program.use_modulus(self.p)
-        doubled.value = program.integer(1)
-        program.seek(Target.END)
-        with program.repeat(until=program.at_start):
-            program.step(Step.DOWN)
-            double()
-            with program.when(program.at_word_start):
-                double()
-        double()  # the loop steps from bit to bit, so it is one short
+        pattern.value = program.trusted(self.p.value, bound=0)
+        with program.repeat(until=Condition(Test.NEGATIVE, "flags")):
+            pattern.value = program.compare(2 * pattern.value, zero).difference
+        one = program.trusted(-pattern.value, bound=0)
+        for _ in range((machine.words(machine.max_bits) * machine.word_bits).bit_length() + 1):
+            one = one * one
+        doubled.value = program.reduce(program.trusted(one, bound=2), self.p.value)
+
+        pattern.value = program.trusted(program.integer(1), bound=0)
+        with program.repeat(until=Condition(Test.ZERO, "flags")):
+            doubled.value = program.reduce(2 * doubled.value, self.p.value)
+            shifted = program.trusted(program.shift(pattern.value, machine.word_bits), bound=0)
+            pattern.value = program.compare(shifted, zero).difference
         power = doubled.value
-        for bit in f"{program.machine.word_bits:b}"[1:]:
+        for bit in f"{machine.word_bits:b}"[1:]:
             power = power * power
             if bit == "1":
                 power = power * doubled.value

@@ -172,7 +172,7 @@ class Flow(Scope):
     def _open(self, block: Block) -> Block:
         if self._arithmetic is not None:
             raise refusal("Commands and routines must not be nested")
-        self._arithmetic = Arithmetic(block, self.machine.headroom_bits)
+        self._arithmetic = Arithmetic(block, self.machine)
         block.label = self._label
         self.blocks.append(block)
         return block

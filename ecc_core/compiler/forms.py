@@ -71,6 +71,8 @@ class _Solver:
             operands = [form(operand) for operand in node.like or node.operands]
             if node.op is Op.MULTIPLY:
                 result = _product(*operands)
+            elif node.fields.get("constant") is Constant.INVERSE:
+                result = _inverse(form(node.inverse_of)) if node.inverse_of else _Unknown.MIXED
             elif node.op is Op.LOAD or (
                 not operands and node.fields.get("constant") is Constant.ONE
             ):
@@ -98,6 +100,12 @@ def _product(a: _Known, b: _Known) -> _Known:
         return _Unknown.MIXED
     power = a.power + b.power - 1
     return Form(power, a.one or b.one) if power else _PLAIN
+
+
+def _inverse(form: _Known) -> _Known:
+    if not isinstance(form, Form):
+        return form
+    return _PLAIN if form.power == 2 else Form(2 - form.power, form.one)
 
 
 def _join(a: _Known, b: _Known) -> _Known:

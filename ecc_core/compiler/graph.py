@@ -61,6 +61,8 @@ class Node:
     """The instruction that made its condition."""
     like: list["Node"] = field(default_factory=list)
     """If given, this is the number 1 in the form of those values."""
+    inverse_of: "Node | None" = None
+    """If given, it is R² divided by that value."""
     modulus: Home | None = None
     """If given, it is right only while that variable is the modulus."""
     position: int = -1

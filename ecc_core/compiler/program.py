@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from ..abi import MAX_MODULUS_BITS, MAX_SLOTS, Outcome
 from ..commands import Command
-from ..isa import FLAG_TESTS, FLAGS, POOL_NUMBERS, POOL_SLOT, Op, Size, Step, Target, Test
+from ..isa import FLAG_TESTS, FLAGS, POOL_NUMBERS, POOL_SLOT, Constant, Op, Size, Step, Target, Test
 from ..machine import Machine, Microcode
 from ..sets import BuiltInSet, CommandSet
 from .assemble import assemble
@@ -197,6 +197,36 @@ class Program(Flow):
         node.secret = source.secret
         return Condition(Test.BIT, "digit", secret=source.secret, source=node)
 
+    def read_teeth(self, value: Element, count: int, *, leap: bool) -> None:
+        """Shifts `count` bits into the digit, each a stride above the one before.
+
+        The first is at the cursor, unless with `leap` they go on from the last call's.
+        """
+        source = self._in_adders_bank(value)
+        for tooth in range(count):
+            node = self._effect(Op.BIT, ["cursor", "digit"], source, leap=leap or tooth > 0)
+            node.secret = source.secret
+
+    def mark(self) -> None:
+        """Makes the cursor's position the stride. Only a flag can tell that it is still so."""
+        self._effect(Op.MARK, ["cursor", "effects"])
+
+    @property
+    def has_inverter(self) -> bool:
+        """Whether the core has an inverter for all the sizes that these commands take."""
+        return self.machine.has_inverter and not (self.machine.has_two_widths and self._owner.wide)
+
+    def start_inverter(self, value: Element, modulus: Element) -> None:
+        """Starts to invert an integer that is below the odd `modulus`."""
+        node = Node(Op.INVERT, value.node(), modulus.node())
+        self.block.add(node, writes=["inverter"])
+
+    def take_inverse(self) -> Element:
+        """The inverter's result, which counts as a secret. It can be taken once."""
+        node = self._effect(Op.ADD, ["inverter"], constant=Constant.INVERSE)
+        node.bound, node.secret = 1, True
+        return self.element(node)
+
     def is_odd(self, value: Element) -> Condition:
         """`read_bit`, after a `seek` to bit 0."""
         self.seek(Target.START)
@@ -268,7 +298,9 @@ class Program(Flow):
         if p.constants:
             (one, r_squared), unit = p.constants, self.integer(1)
             for plain in (one.value * unit, r_squared.value * unit * unit):
-                self.require(self.compare(plain, unit).equal, Outcome.NO_CURVE)
+                self.require(
+                    self.compare(self.reduce(plain, p.value), unit).equal, Outcome.NO_CURVE
+                )
             for constant in p.constants:  # those of a larger p may be congruent, and too large
                 self.require(self.compare(constant.value, 2 * p.value).less, Outcome.NO_CURVE)
             self.block.guards = one.home

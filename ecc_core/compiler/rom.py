@@ -12,6 +12,7 @@ from ..isa import (
     REFUSE_ENTRY,
     RESET_ENTRY,
     SUCCESS_ENTRY,
+    Constant,
     Op,
     Size,
     encode,
@@ -59,6 +60,7 @@ class Rom:
         zero: int,
         *,
         halves: bool,
+        inverts: bool,
     ) -> None:
         """Appends what a reset, an abort, an error and a success lead to.
 
@@ -66,7 +68,9 @@ class Rom:
         """
 
         def erase() -> list[int]:
-            return erasure(machine, working, zero, microcode.is_wide, len(self._code))
+            drain = [encode(Op.ADD, d=zero, constant=Constant.INVERSE)] * inverts
+            start = len(self._code) + len(drain)
+            return drain + erasure(machine, working, zero, microcode.is_wide, start)
 
         pool = [POOL_SLOT] if microcode.uses_entropy else []
         forget = [encode(Op.FLAG, immediate=(1 << FLAGS) - 1), *clear(pool)]

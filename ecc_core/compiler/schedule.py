@@ -5,23 +5,27 @@ The gateware interlocks, so every order that respects the graph is right. This o
 
 import random
 from collections import Counter
+from functools import cache
 
 from ..isa import PRODUCT_REGISTERS, Op
 from ..machine import Machine
-from ..pipeline import ADDER_CYCLES, FETCH_CYCLES, OPERAND_CYCLES, STALL_CYCLES
-from .graph import Node
+from .graph import Block, Node
+from .timing import Clock
 
-_TRIES_PER_PRODUCT = 25
+_TRIES_PER_PRODUCT = 40
+_REACH = 8  # how far one try moves an instruction
+_HEAT = 0.4  # how much slower an early try may be, as a share of one product
 _STRETCH = 160  # the most instructions that are ordered together: the search is quadratic
+_LOOP_EFFORT = 5  # for a block that is a loop by itself
 _LONG_EFFORT = 0.1  # of one stretch's full search, for all of a longer block
 _MOST_WAITING = PRODUCT_REGISTERS * 3 // 4  # products in one bank; variables need the rest
-_STREAMED = (Op.ADD, Op.COMPARE, Op.SELECT, Op.MOVE)
 
 
-def schedule(nodes: list[Node], machine: Machine) -> list[Node]:
+def schedule(block: Block, machine: Machine) -> list[Node]:
     """The block's order. A long one is cut into stretches, which share a little effort."""
+    nodes, is_loop = block.nodes, block.last is not None and block.last.target is block
     if len(nodes) <= _STRETCH:
-        return _search(nodes, machine, 1)
+        return _search(nodes, machine, _LOOP_EFFORT if is_loop else 1)
     order = _by_demand(nodes)
     stretches = (order[start : start + _STRETCH] for start in range(0, len(order), _STRETCH))
     effort = _LONG_EFFORT * _STRETCH / len(nodes)
@@ -50,27 +54,91 @@ def _by_demand(nodes: list[Node]) -> list[Node]:
 
 
 def _search(nodes: list[Node], machine: Machine, effort: float) -> list[Node]:
-    """List scheduling by critical path, then a seeded search over the priorities."""
-    scheduler = _Scheduler(nodes, machine)
-    urgency = [length / 2 for length in scheduler.path_lengths()]
-    cost, best = scheduler.run(urgency)
-    products = [number for number, node in enumerate(nodes) if node.op is Op.MULTIPLY]
+    """List scheduling by critical path, then seeded annealing, which moves an instruction a try."""
+    clock, number = Clock(nodes, machine), {node: index for index, node in enumerate(nodes)}
+    earlier = [{number[n] for n in node.predecessors if n in number} for node in nodes]
+    later: list[set[int]] = [set() for _ in nodes]
+    for index, others in enumerate(earlier):
+        for other in others:
+            later[other].add(index)
+    order = _by_critical_path(nodes, machine, clock, earlier, later)
+    cost, multipliers = clock.run(order)
+    products = sum(node.op is Op.MULTIPLY for node in nodes)
+    floor = products * machine.timing.interval / machine.multipliers
     rng = random.Random(0)
-    for _ in range(int(effort * _TRIES_PER_PRODUCT * len(products))):
-        trial = list(urgency)
-        for _ in range(1 + int(3 * rng.random())):
-            pool = products if rng.random() < 0.6 else range(len(nodes))
-            change = (2 * rng.random() - 1) * machine.timing.interval
-            trial[pool[int(rng.random() * len(pool))]] += change
-        trial_cost, order = scheduler.run(trial)
-        if trial_cost <= cost:
-            cost, best, urgency = trial_cost, order, trial
-    chosen = {nodes[number]: multiplier for number, multiplier in best}
+    best, tries = (cost, order, multipliers), int(effort * _TRIES_PER_PRODUCT * products)
+    for left in range(tries * (products > 2), 0, -1):
+        if cost <= floor:
+            break
+        trial = order
+        for _ in range(1 + (rng.random() < 0.3)):
+            place, reach = int(rng.random() * len(order)), 1 + int(rng.random() * _REACH)
+            if rng.random() < 0.5:
+                trial = _moved_on(trial, place, reach, later)
+            else:
+                trial = _moved_on(trial[::-1], place, reach, earlier)[::-1]
+        leeway = _HEAT * machine.timing.interval * rng.random() * left / tries
+        if trial != order and (result := clock.run(trial))[0] <= cost + leeway:
+            order, (cost, multipliers) = trial, result
+            if cost < best[0]:
+                best = cost, order, multipliers
+    chosen = {nodes[index]: best[2][index] for index in best[1]}
     if _waiting(chosen) > _MOST_WAITING:
         chosen = min(chosen, _frugal(nodes, machine), key=_waiting)
     for node, multiplier in chosen.items():
         node.multiplier = multiplier
     return list(chosen)
+
+
+def _moved_on(order: list[int], place: int, reach: int, followers: list[set[int]]) -> list[int]:
+    """`order`, with one instruction up to `reach` places on. It pushes what must follow it."""
+    moved, passed, pushed = [order[place]], [], set(followers[order[place]])
+    for index in order[place + 1 : place + 1 + reach]:
+        if index in pushed:
+            moved.append(index)
+            pushed |= followers[index]
+        else:
+            passed.append(index)
+    return order[:place] + passed + moved + order[place + 1 + reach :]
+
+
+def _by_critical_path(
+    nodes: list[Node],
+    machine: Machine,
+    clock: Clock,
+    earlier: list[set[int]],
+    later: list[set[int]],
+) -> list[int]:
+    """Takes next whatever can start soonest, with a lead for a long way to the block's end."""
+    is_product = [node.op is Op.MULTIPLY for node in nodes]
+
+    @cache
+    def way(index: int) -> float:
+        own = clock.hop if is_product[index] else clock.occupancy[index]
+        return own + max(map(way, later[index]), default=0)
+
+    leads = [way(index) / 2 for index in reversed(range(len(nodes)))][::-1]
+    blockers, ready = [len(others) for others in earlier], [0.0] * len(nodes)
+    candidates = [index for index, count in enumerate(blockers) if count == 0]
+    free, order, now = [0.0] * machine.multipliers, [], 0.0
+    while candidates:
+        soonest = min(free)
+        index = min(
+            candidates, key=lambda i: max(now, ready[i], soonest * is_product[i]) - leads[i]
+        )
+        candidates.remove(index)
+        order.append(index)
+        now = result = max(now, ready[index])
+        if is_product[index]:
+            start = max(now, soonest)
+            free[free.index(soonest)], result = start + machine.timing.interval, start + clock.hop
+        now += clock.occupancy[index]
+        for successor in sorted(later[index]):
+            ready[successor] = max(ready[successor], result)
+            blockers[successor] -= 1
+            if blockers[successor] == 0:
+                candidates.append(successor)
+    return order
 
 
 def _frugal(nodes: list[Node], machine: Machine) -> dict[Node, int | None]:
@@ -90,76 +158,3 @@ def _waiting(order: dict[Node, int | None]) -> int:
             banks[multiplier] += 1
             most = max(most, banks[multiplier])
     return most
-
-
-class _Scheduler:
-    def __init__(self, nodes: list[Node], machine: Machine) -> None:
-        self._nodes = nodes
-        self._machine = machine
-        words = machine.tuned_words
-        number = {node: index for index, node in enumerate(nodes)}
-        self._blockers = [0] * len(nodes)
-        self._successors: list[list[tuple[int, bool]]] = [[] for _ in nodes]
-        for index, node in enumerate(nodes):
-            for earlier in node.predecessors:
-                if earlier in number:  # and not in an earlier stretch
-                    self._blockers[index] += 1
-                    self._successors[number[earlier]].append((index, earlier in node.operands))
-        self._is_product = [node.op is Op.MULTIPLY for node in nodes]
-        self._occupancy = [
-            max(words, ADDER_CYCLES)
-            if node.op in _STREAMED
-            else max(FETCH_CYCLES, words * (node.op is Op.MULTIPLY))
-            for node in nodes
-        ]
-        self._hop = OPERAND_CYCLES + machine.timing.port_latency - words + STALL_CYCLES
-
-    def path_lengths(self) -> list[float]:
-        """The cycles from each instruction to the block's end, given multipliers without limit."""
-        lengths: dict[int, float] = {}
-
-        def length(index: int) -> float:
-            if index not in lengths:
-                own = self._hop if self._is_product[index] else self._occupancy[index]
-                later = (length(successor) for successor, _ in self._successors[index])
-                lengths[index] = own + max(later, default=0)
-            return lengths[index]
-
-        return [length(index) for index in reversed(range(len(self._nodes)))][::-1]
-
-    def run(self, urgency: list[float]) -> tuple[float, list[tuple[int, int | None]]]:
-        """The cycles that the block takes, and its order as (instruction, multiplier)."""
-        machine = self._machine
-        blockers = list(self._blockers)
-        ready = [0.0] * len(blockers)
-        candidates = [index for index, count in enumerate(blockers) if count == 0]
-        free = [0.0] * machine.multipliers
-        finishes = [[0.0] * machine.capacity for _ in free]
-        order: list[tuple[int, int | None]] = []
-        now = end = 0.0
-        while candidates:
-            soonest = min(free)
-            index = min(
-                candidates,
-                key=lambda i: max(now, ready[i], soonest * self._is_product[i]) - urgency[i],
-            )
-            candidates.remove(index)
-            now = result = max(now, ready[index])
-            multiplier = self._nodes[index].multiplier
-            if self._is_product[index]:
-                multiplier = free.index(soonest) if multiplier is None else multiplier
-                now = max(now, finishes[multiplier][-machine.capacity])
-                start = max(now, free[multiplier])
-                free[multiplier] = start + machine.timing.interval
-                result = start + self._hop
-                finishes[multiplier].append(result + machine.tuned_words)
-            now += self._occupancy[index]
-            end = max(end, now, result)
-            order.append((index, multiplier))
-            for successor, uses_result in self._successors[index]:
-                if uses_result:
-                    ready[successor] = max(ready[successor], result)
-                blockers[successor] -= 1
-                if blockers[successor] == 0:
-                    candidates.append(successor)
-        return end, order

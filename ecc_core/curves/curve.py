@@ -38,6 +38,7 @@ class Curve:
 
     @property
     def generator(self) -> Point:
+        """The point (gx, gy)."""
         return Point(self.gx, self.gy)
 
     @property
@@ -47,9 +48,11 @@ class Curve:
 
     @property
     def coordinate_bytes(self) -> int:
+        """The length of p in bytes."""
         return (self.p.bit_length() + 7) // 8
 
     def contains(self, point: tuple[int, int]) -> bool:
+        """Whether the point is on the curve, with both coordinates below p."""
         x, y = point
         reduced = 0 <= x < self.p and 0 <= y < self.p
         return reduced and (y * y - x**3 - self.a * x - self.b) % self.p == 0

@@ -1,5 +1,7 @@
 """The coprocessor: its units, and the few flags that they share."""
 
+from collections.abc import Iterable
+
 from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -10,15 +12,18 @@ from fpmm.pipeline import Taps, register
 from ..abi import WINDOW_WORD_BITS
 from ..configuration import Configuration
 from ..isa import DATA_TESTS, FLAG_TESTS, FLAGS, POOL_SLOT, Index, Op, Step, Target, Test
-from ..pipeline import OPERAND_CYCLES
+from ..pipeline import OPERAND_CYCLES, PICK_CYCLES
 from .cursor import Cursor
 from .decode import Decoder
 from .execution import Execution
 from .interlock import Interlock
+from .inversion import Inversion
 from .pool import Pool
 from .register_file import RegisterFile
 from .sequencer import Sequencer
 from .transfer import Transfer, Window, WindowSignature
+
+_CURSOR_TESTS = (Test.AT_START, Test.AT_WORD_START, Test.PAST_SIZE)
 
 
 class Core(wiring.Component):
@@ -98,8 +103,10 @@ class Core(wiring.Component):
             packed=configuration.compact,
         )
         m.submodules.sequencer = sequencer = Sequencer(microcode=microcode, ram=family.ram)
+        inversion = Inversion(machine) if microcode.uses(Op.INVERT) else None
         m.submodules.execution = execution = Execution(
             multipliers=units,
+            inversion=inversion,
             registers=registers,
             bias_ram=family.ram if configuration.compact or machine.has_two_widths else None,
         )
@@ -117,6 +124,11 @@ class Core(wiring.Component):
         for unit in (execution, cursor, transfer, interlock):
             m.d.comb += [unit.instruction.eq(sequencer.instruction), unit.issue.eq(sequencer.issue)]
 
+        if inversion is not None:
+            m.d.comb += [
+                inversion.top_bit.eq(cursor.top_bit),
+                interlock.inverting.eq(inversion.busy),
+            ]
         decoder = Decoder(m, sequencer.instruction, sequencer.issue)
         issued = decoder.issued
         m.d.comb += [
@@ -131,7 +143,7 @@ class Core(wiring.Component):
             execution.holds.eq(sequencer.holds),
             execution.words.eq(cursor.words),
             execution.probe.eq(issued(Op.BIT) | transfer.storing),
-            execution.probe_word.eq(cursor.word),
+            execution.probe_word.eq(cursor.probed_word),
             execution.load.eq(transfer.write),
             execution.load_word.eq(transfer.write_word),
             execution.load_data.eq(transfer.write_data),
@@ -142,14 +154,14 @@ class Core(wiring.Component):
         digit, entry = Signal(machine.window_bits), Signal(machine.window_bits - 1)
         flags, overflow = Signal(microcode.flags), Signal()
         bits = Taps(m, issued(Op.BIT), "bit", reset=True)
-        with m.If(bits[OPERAND_CYCLES + 1]):
+        with m.If(bits[OPERAND_CYCLES + PICK_CYCLES]):
             m.d.sync += digit.eq(Cat(transfer.bit, digit))
         with m.If(sequencer.issue & (i.step == Step.ENTRY)):
             m.d.sync += entry.eq(entry + 1)
         with m.If(issued(Op.SEEK)):
             m.d.sync += [digit.eq(1), entry.eq(0)]
         if microcode.uses(Op.SEEK, Target.WORDS):
-            with m.If(issued(Op.SEEK, when=i.immediate[:2] == Target.WORDS.value)):
+            with m.If(issued(Op.SEEK, when=i.immediate[:3] == Target.WORDS.value)):
                 m.d.sync += entry.eq(cursor.words)
         with m.If(issued(Op.FLAG)):
             mask = i.immediate[:FLAGS]
@@ -184,14 +196,23 @@ class Core(wiring.Component):
             Array(offsets[index] for index in Index)[i.index.as_value()]
         )
         data_test, public_test = Signal(), Signal()  # apart, for the audit
-        with m.Switch(i.test):
-            for test, holds in tests.items():
-                with m.Case(test):
-                    m.d.comb += (data_test if test in DATA_TESTS else public_test).eq(holds)
+
+        def any_of(kinds: Iterable[Test]) -> Value:
+            return Cat(decoder.flag(i.test == t, f"tests_{t.name}") & tests[t] for t in kinds).any()
+
+        # What the instruction before cannot change after its first cycle is chosen a cycle early.
+        early = (t for t in tests if t not in (*DATA_TESTS, *_CURSOR_TESTS))
+        settled = register(m, Cat((i.test == t) & tests[t] for t in early).any(), "settled_test")
+        m.d.comb += [
+            data_test.eq(any_of(DATA_TESTS)),
+            public_test.eq(any_of(_CURSOR_TESTS) | settled),
+        ]
         m.d.comb += sequencer.condition.eq((data_test | public_test) ^ i.invert)
 
         # The digit changes in the cycle after a BIT's last stage.
-        shifting = register(m, Cat(bits[n] for n in range(OPERAND_CYCLES)).any(), "shifting")
+        shifting = register(
+            m, Cat(bits[n] for n in range(OPERAND_CYCLES + PICK_CYCLES - 1)).any(), "shifting"
+        )
         m.d.comb += [
             interlock.words.eq(cursor.words),
             interlock.awaited.eq(execution.awaited),

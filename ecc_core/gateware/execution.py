@@ -13,14 +13,17 @@ from fpmm.secrecy import Secrecy, declare_ram
 from ..isa import BIAS_SHIFT, INSTRUCTION, Constant, Op
 from ..pipeline import ADDER_CYCLES, RAM_CYCLES, READ_CYCLES
 from .decode import Decoder
+from .inversion import Inversion
 from .register_file import RegisterFile, in_bank
 from .scoreboard import Scoreboard
 
 SUMS = (Op.ADD, Op.COMPARE, Op.SELECT, Op.MOVE)
+PAIRED = (Op.MULTIPLY, Op.INVERT)
+"""These stream two registers to a unit other than the adder."""
 
 
 class Execution(wiring.Component):
-    """The datapath: the register file, the adder and the multipliers.
+    """The datapath: the register file, the adder, the multipliers and any inverter.
 
     An instruction holds both read ports for `words` cycles::
 
@@ -84,8 +87,14 @@ class Execution(wiring.Component):
     prepared: Signal
 
     def __init__(
-        self, *, multipliers: list[Multiplier], registers: RegisterFile, bias_ram: type[Ram] | None
+        self,
+        *,
+        multipliers: list[Multiplier],
+        inversion: Inversion | None,
+        registers: RegisterFile,
+        bias_ram: type[Ram] | None,
     ) -> None:
+        self._inversion = inversion
         self._bias_ram = bias_ram
         self._multipliers = multipliers
         self._registers = registers
@@ -123,13 +132,13 @@ class Execution(wiring.Component):
                 current.a.eq(i.a | Mux(i.index_d, 0, self.offset)),
                 current.d.eq(i.d | Mux(i.index_d, self.offset, 0)),
                 word.eq(0),
-                reading.eq(decoder.is_any(Op.MULTIPLY, Op.MODULUS, *SUMS)),
+                reading.eq(decoder.is_any(*PAIRED, Op.MODULUS, *SUMS)),
             ]
             with m.If(decoder.is_any(Op.SELECT)):
                 m.d.sync += [current.scale.eq(self.holds), current.use_b.eq(~self.holds)]
             with m.If(decoder.is_any(Op.MOVE)):
                 m.d.sync += current.scale.eq(1)
-            with m.If(decoder.is_any(Op.MULTIPLY)):
+            with m.If(decoder.is_any(*PAIRED)):
                 m.d.sync += current.use_b.eq(1)
         with m.If(self.probe):
             m.d.sync += word.eq(self.probe_word)
@@ -144,7 +153,22 @@ class Execution(wiring.Component):
             return Taps(m, wanted, name, reset=True)[READ_CYCLES]
 
         modulus = arriving(Op.MODULUS, name="modulus")
-        self._add(m, current, Taps(m, word, "word"), last, arriving(*SUMS, name="sum"), modulus)
+        words = Taps(m, word, "word")
+        inverse: Value | int = 0
+        if (inversion := self._inversion) is not None:
+            m.submodules.inversion = inversion
+            takes = Taps(m, reading & (current.constant == Constant.INVERSE), "takes", reset=True)
+            m.d.comb += [
+                inversion.words.eq(self.words),
+                inversion.issue.eq(decoder.issued(Op.INVERT)),
+                inversion.valid.eq(arriving(Op.INVERT, name="to_inverter")),
+                inversion.x.eq(registers.operands[0]),
+                inversion.p.eq(registers.operands[1]),
+                inversion.take.eq(takes[READ_CYCLES - 2]),
+                inversion.word.eq(words[READ_CYCLES - 2]),
+            ]
+            inverse = register(m, inversion.inverse, "inverse")
+        self._add(m, current, words, last, arriving(*SUMS, name="sum"), modulus, inverse)
         boards = []
         for bank, unit in enumerate(self._multipliers, start=1):
             operands = arriving(Op.MULTIPLY, name=f"to{bank}", when=in_bank(current.d, bank))
@@ -163,7 +187,14 @@ class Execution(wiring.Component):
         return m
 
     def _add(
-        self, m: Module, current: data.View, word: Taps, last: Value, valid: Value, modulus: Value
+        self,
+        m: Module,
+        current: data.View,
+        word: Taps,
+        last: Value,
+        valid: Value,
+        modulus: Value,
+        inverse: Value | int,
     ) -> None:
         a, b = self._registers.operands
         m.submodules.adder = adder = LinearUnit(word_bits=len(a))
@@ -176,25 +207,33 @@ class Execution(wiring.Component):
         bias = self._bias(m, word, first[now], modulus)
         biased = later(current.constant == Constant.BIAS, "biased", now - 1)
         one = later(current.constant == Constant.ONE, "one", now - 1) & first[now - 1]
+        # A LOAD or an EXTEND stays current while it runs, and is a sum of its word and nothing.
+        loading = Taps(m, self.load, "loading", reset=True)[1]
+        constant = Mux(biased, bias, 0) | one | inverse | Mux(self.load, self.load_data, 0)
+        place = register(m, Mux(self.load, self.load_word, word[now - 1]), "place")
         request = adder.i.payload
         m.d.comb += [
-            adder.i.valid.eq(valid),
+            adder.i.valid.eq(valid | loading),
             request.a.eq(a),
             request.b.eq(b),
-            request.c.eq(register(m, Mux(biased, bias, 0) | one, "constant")),
+            request.c.eq(register(m, constant, "constant")),
             request.first.eq(first[now]),
             request.last.eq(later(last, "last")),
         ]
         for name in ("scale", "subtract_a", "subtract_b"):
             m.d.comb += request[name].eq(later(current[name], name))
 
-        # A LOAD or an EXTEND stays current while it runs, so its destination comes this way too.
         write = self._registers.writes[0]
+        d, writes = Taps(m, current.d, "d"), Taps(m, adder.i.valid, "writes", reset=True)
+        own = in_bank(d[done - 1], 0)
+        for enable, wanted in ((write.enable, own), (self._registers.write_table, ~own)):
+            early = Signal(name="writes_next")
+            m.d.sync += early.eq(writes[adder.latency - 1] & wanted)
+            m.d.comb += enable.eq(early)
         m.d.comb += [
-            write.enable.eq(adder.o.valid | self.load),
-            write.register.eq(later(current.d, "d", done)),
-            write.word.eq(Mux(self.load, self.load_word, word[done])),
-            write.data.eq(Mux(self.load, self.load_data, adder.o.payload.word)),
+            write.register.eq(d[done]),
+            write.word.eq(Taps(m, place, "place")[adder.latency]),
+            write.data.eq(adder.o.payload.word),
         ]
         comparing = later(current.op == Op.COMPARE, "comparing", done)
         with m.If(adder.o.valid & comparing):

@@ -6,16 +6,16 @@ from amaranth.lib.wiring import In, Out
 
 from fpmm.pipeline import register
 
-from ..isa import INSTRUCTION, Index, Op, Test
+from ..isa import INSTRUCTION, Constant, Index, Op, Test
 from ..pipeline import ADDER_CYCLES, STALL_CYCLES
 from .decode import Decoder
-from .execution import SUMS
+from .execution import PAIRED, SUMS
 
 STALLS = {
     "ports": "the instruction before is still reading the registers",
     "operand": "an operand is still in a multiplier",
     "multiplier": "the multiplier has no room",
-    "unit": "a transfer, a walk of the cursor or a new modulus is under way",
+    "unit": "a transfer, a walk of the cursor, a new modulus or an inversion is under way",
     "flags": "a condition, the digit or an earlier result is not yet known",
 }
 
@@ -45,6 +45,8 @@ class Interlock(wiring.Component):
         A bit is on its way into the digit.
     walking : In
         The cursor or a transfer is busy.
+    inverting : In
+        The inverter is busy.
     stalls : Out
         A bit for each reason in `STALLS`.
     """
@@ -58,6 +60,7 @@ class Interlock(wiring.Component):
     prepared: Signal
     shifting: Signal
     walking: Signal
+    inverting: Signal
     stalls: Signal
 
     def __init__(self, *, max_words: int) -> None:
@@ -67,6 +70,7 @@ class Interlock(wiring.Component):
                 "instruction": In(INSTRUCTION),
                 "words": In(range(max_words + 1)),
                 **dict.fromkeys(flags, In(1)),
+                "inverting": In(1),
                 "stalls": Out(len(STALLS)),
             }
         )
@@ -88,7 +92,7 @@ class Interlock(wiring.Component):
             return running
 
         # A sum is readable by the next instruction that streams, and whole when `adding` ends.
-        reading = timer("reading", (Op.MULTIPLY, *SUMS), self.words)
+        reading = timer("reading", (*PAIRED, *SUMS), self.words)
         writing = timer("writing", SUMS, Const(ADDER_CYCLES))
         adding = timer("adding", (Op.MODULUS, *SUMS), self.words + ADDER_CYCLES + STALL_CYCLES)
         preparing = Signal()
@@ -114,11 +118,13 @@ class Interlock(wiring.Component):
         )
         flags = (adding & needs_sums) | (self.shifting & needs_digit)
         flags |= ~self.idle & decoder.flag(quiet, "needs_products")
+        needs_inverter = is_any(Op.INVERT, Op.SIZE) | (i.constant == Constant.INVERSE)
+        inverting = self.inverting & decoder.flag(needs_inverter, "needs_inverter")
         stalls = {
             "ports": register(m, reading | writing, "ports"),
             "operand": self.awaited,
             "multiplier": self.full,
-            "unit": register(m, self.walking | preparing, "unit"),
+            "unit": register(m, self.walking | preparing | inverting, "unit"),
             "flags": register(m, flags, "flags"),
         }
         m.d.comb += self.stalls.eq(Cat(stalls[name] for name in STALLS))

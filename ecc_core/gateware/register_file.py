@@ -26,7 +26,8 @@ class RegisterFile(wiring.Component):
 
     Registers lie a power of two apart, unless they are `packed`, which puts an adder before each
     RAM. Where a core has two widths, a bank's first registers are wide, and the others lie closer
-    together in the RAM's upper part.
+    together in the RAM's upper part. A bank of tables shares the adder's write port, and only the
+    first read port sees it.
 
     Members
     -------
@@ -36,11 +37,14 @@ class RegisterFile(wiring.Component):
         The word that the port named three cycles ago, or 0 if it was not enabled.
     writes : In, one for each bank
         The same, with the word to write.
+    write_table : In
+        The adder's write is to the bank of tables. Its own enable is then low.
     """
 
     reads: list[data.View]
     operands: list[Signal]
     writes: list[data.View]
+    write_table: Signal
 
     def __init__(
         self,
@@ -57,6 +61,7 @@ class RegisterFile(wiring.Component):
         self._two_widths = self._narrow_bits < ceil_log2(max_words)
         self._stride = max_words if packed and not self._two_widths else 1 << ceil_log2(max_words)
         self._ram = ram
+        self._tables = microcode.tables
         self._banks = [microcode.sums] + [microcode.products] * multipliers
         self.sizes = [bank.registers for bank in self._banks]
         place = {"enable": 1, "register": 8, "word": range(max_words)}
@@ -66,6 +71,7 @@ class RegisterFile(wiring.Component):
                 "reads": In(data.StructLayout(place)).array(2),
                 "operands": Out(word_bits).array(2),
                 "writes": In(write).array(len(self.sizes)),
+                "write_table": In(1),
             }
         )
 
@@ -100,5 +106,27 @@ class RegisterFile(wiring.Component):
                 ]
                 chosen = read.enable & in_bank(read.register, bank)
                 choices.append((Taps(m, chosen, f"from{bank}_{name}")[RAM_CYCLES], ram.read_data))
+            if self._tables and name == "a":
+                choices.append(self._read_tables(m, read))
             m.d.comb += operand.eq(register(m, one_of(choices), f"operand_{name}"))
         return m
+
+    def _read_tables(self, m: Module, read: data.View) -> tuple[Value, Value]:
+        """Adds the bank of tables. Returns whether it was read, and its word."""
+        write, number_bits = self.writes[0], ceil_log2(ADDER_REGISTERS)
+
+        def address(place: data.View) -> Value:
+            return Cat(place.word[: self._narrow_bits], place.register[:number_bits])
+
+        depth = self._tables.stop - ADDER_REGISTERS << self._narrow_bits
+        m.submodules.tables = ram = declare_ram(
+            self._ram(width=len(write.data), depth=depth), Secrecy.ERASED
+        )
+        m.d.comb += [
+            ram.write_enable.eq(self.write_table),
+            ram.write_address.eq(address(write)),
+            ram.write_data.eq(write.data),
+            ram.read_address.eq(address(read)),
+        ]
+        chosen = read.register >= self._tables.start
+        return Taps(m, chosen, "from_tables")[RAM_CYCLES], ram.read_data

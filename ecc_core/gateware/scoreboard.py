@@ -76,9 +76,11 @@ class Scoreboard(wiring.Component):
         newest, oldest = Signal(entries), Signal(entries)
         with m.If(self.valid & self.first):
             m.d.sync += awaited.bit_select(oldest, 1).eq(0)
+        following = Mux(oldest == entries[-1], 0, oldest + 1)[: len(oldest)]
+        m.d.sync += self.destination.eq(tags[oldest])
         with m.If(self.valid & self.last):
             m.d.sync += owed.bit_select(oldest, 1).eq(0)
-            m.d.sync += oldest.eq(Mux(oldest == entries[-1], 0, oldest + 1))
+            m.d.sync += [oldest.eq(following), self.destination.eq(tags[following])]
         with m.If(self.issue):
             m.d.sync += [
                 tags[newest].eq(self.d),
@@ -91,7 +93,6 @@ class Scoreboard(wiring.Component):
         )
         m.d.comb += [
             self.awaited.eq((awaited & register(m, read, "read")).any()),
-            self.destination.eq(tags[oldest]),
             self.full.eq(owed.all()),
             self.idle.eq(~owed.any()),
         ]

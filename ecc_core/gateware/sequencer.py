@@ -13,13 +13,14 @@ from ..isa import (
     IMMEDIATE_IN_B,
     INSTRUCTION,
     MODES,
+    OP_KIND,
     REFUSE_ENTRY,
     RESET_ENTRY,
     WORD,
     Op,
 )
 from ..machine import Microcode
-from ..pipeline import FETCH_CYCLES, RAM_CYCLES, STALL_CYCLES
+from ..pipeline import FETCH_CYCLES, ROM_CYCLES, STALL_CYCLES
 from .decode import Decoder
 
 
@@ -29,7 +30,7 @@ def _unpack(m: Module, bits: Value) -> data.View:
     m.d.comb += i.immediate.eq(Cat(word.b[:IMMEDIATE_IN_B], word.d))
     for ops, layout in MODES.items():
         mode = data.View(layout, word.mode[: layout.size])
-        with m.If(word.op.as_value().matches(*ops)):
+        with m.If(word.op.as_value()[OP_KIND] == Value.cast(ops[0])[OP_KIND]):
             m.d.comb += [i[name].eq(mode[name]) for name, _ in layout]
     return i
 
@@ -42,7 +43,7 @@ class Sequencer(wiring.Component):
         cycle   0       1               2         3         4
                 issue   `instruction`   decoded   `stall`?  next issue
 
-    The word after `instruction` is read meanwhile. A jump discards it, and costs three cycles.
+    The word after `instruction` is read meanwhile. A jump discards it, and costs four cycles.
 
     Members
     -------
@@ -108,12 +109,12 @@ class Sequencer(wiring.Component):
         address = Signal(range(len(code)), init=RESET_ENTRY)
         m.d.comb += rom.read_address.eq(address)
         decoder = Decoder(m, i, self.issue)
-        following = _unpack(m, rom.read_data)
+        following = _unpack(m, register(m, rom.read_data, "fetched_word"))
 
-        # `load` takes the ROM's word, which is that of `address` from two cycles after it is set.
+        # `load` takes the ROM's word, which is that of `address` from three cycles after it is set.
         fetched, awake, load, aborting = self.fetched, Signal(), Signal(), Signal()
         begins = (self.start | aborting) & ~self.busy
-        starts = Taps(m, begins, "start", reset=True)[1]
+        starts = Taps(m, begins, "start", reset=True)[2]
         cancels = register(m, aborting, "cancels")
         branches = decoder.is_any(Op.JUMP, Op.CALL, Op.HALT, Op.RETURN)
         taken = Signal()  # the one way from a condition to control, which the audit watches
@@ -123,7 +124,7 @@ class Sequencer(wiring.Component):
         goes = fetched & ~self.stall
         m.d.sync += [
             awake.eq(1),
-            load.eq(Taps(m, restart, "restart", reset=True)[RAM_CYCLES] | goes),
+            load.eq(Taps(m, restart, "restart", reset=True)[ROM_CYCLES] | goes),
             fetched.eq(
                 Taps(m, load & ~restart & ~self.done, "load", reset=True)[
                     FETCH_CYCLES - STALL_CYCLES
@@ -149,7 +150,8 @@ class Sequencer(wiring.Component):
 
         last = max(self._microcode.commands)
         low, high = self.command[: last.bit_length()], self.command[last.bit_length() :]
-        entry = register(m, REFUSE_ENTRY + Mux(~high.any() & (low <= last), low, 0), "entry")
+        known = register(m, ~high.any(), "short") & register(m, low <= last, "listed")
+        entry = register(m, REFUSE_ENTRY + Mux(known, register(m, low, "code"), 0), "entry")
         target = Mux(decoder.is_any(Op.HALT), i.immediate[len(self.outcome) - 1], i.immediate)
         target = Mux(decoder.is_any(Op.RETURN), stack[0], target)
         target = register(m, Mux(aborting, ABORT_ENTRY, target), "target", width=len(address))

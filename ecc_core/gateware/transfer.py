@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2, exact_log2
@@ -12,7 +12,7 @@ from fpmm.words import count_words
 
 from ..abi import WINDOW_WORD_BITS
 from ..isa import INSTRUCTION, Op
-from ..pipeline import ADDER_CYCLES, OPERAND_CYCLES, RAM_CYCLES
+from ..pipeline import ADDER_CYCLES, OPERAND_CYCLES, PICK_CYCLES, RAM_CYCLES
 from .cursor import Cursor
 from .decode import Decoder
 
@@ -48,12 +48,20 @@ class WindowSignature(wiring.Signature):
         )
 
 
+def _pick(m: Module, word: Value, index: Taps, name: str, first_bits: int) -> Value:
+    """A cycle after `word` has come, its bit at the index with which it was asked for."""
+    size, low = 1 << first_bits, index[OPERAND_CYCLES][:first_bits]
+    groups = (word[start : start + size] for start in range(0, len(word), size))
+    candidates = register(m, Cat(group.bit_select(low, 1) for group in groups), f"{name}_bits")
+    return candidates.bit_select(index[OPERAND_CYCLES + 1][first_bits:], 1)
+
+
 class Transfer(wiring.Component):
     """The unit that does LOAD, STORE, CLEAR and EXTEND, and picks the bit for BIT.
 
     A bit a cycle through one shift register changes the word size with no barrel shifter::
 
-        cycle   0        2               4           5       6
+        cycle   0        2               4           6       7
                 cursor   window address  both words  `bit`   write
 
     Only the window words that the size reaches are read or written.
@@ -119,31 +127,35 @@ class Transfer(wiring.Component):
         m = Module()
         cursor, window, i = self._cursor, self.window, self.instruction
         word_bits = len(self.operand)
-        read, picked, shifted = OPERAND_CYCLES, OPERAND_CYCLES + 1, OPERAND_CYCLES + 2
+        read, picked, shifted = (
+            OPERAND_CYCLES,
+            OPERAND_CYCLES + PICK_CYCLES,
+            OPERAND_CYCLES + PICK_CYCLES + 1,
+        )
         slot = Signal(range(self._slots))
         loading, clearing, extending = Signal(), Signal(), Signal()
         index = Signal(self._index_bits)
 
         in_word = Taps(m, cursor.position[:_BIT_INDEX], "in_word")
-        bit = Taps(m, cursor.bit, "bit_index")
+        bit = Taps(m, cursor.probed_bit, "bit_index")
         inside = Taps(m, cursor.inside, "inside")
         moving = Taps(m, cursor.transferring, "moving", reset=True)
         covered = Signal()  # this window word holds some bit below the size
-        with m.If(in_word[read] == 0):
-            m.d.sync += covered.eq(inside[read])
+        with m.If(in_word[picked - 1] == 0):
+            m.d.sync += covered.eq(inside[picked - 1])
 
         window_word = Taps(m, cursor.position[_BIT_INDEX:][: len(index)], "window_word")
         m.d.comb += window.read_address.eq(Cat(window_word[read - RAM_CYCLES], slot))
-        from_window = register(m, window.read_data.bit_select(in_word[read], 1), "from_window")
-        outside = Taps(m, cursor.outside, "outside")[read - 1]  # it is itself a cycle late
-        from_register = self.operand.bit_select(bit[read], 1) & ~outside
+        from_window = register(m, _pick(m, window.read_data, in_word, "window", 1), "from_window")
+        outside = Taps(m, cursor.outside, "outside")[picked - 2]  # it is itself a cycle late
+        from_register = _pick(m, self.operand, bit, "register", 3) & ~outside
         m.d.comb += self.bit.eq(register(m, from_register, "from_register"))
         shifter = Signal(max(word_bits, WINDOW_WORD_BITS), reset_less=True)
         incoming = Mux(loading, from_window, self.bit) & inside[picked] & moving[picked]
         m.d.sync += shifter.eq(Cat(shifter[1:], incoming))
 
         completes = (cursor.bit == word_bits - 1) & cursor.in_register & cursor.transferring
-        filled = moving[picked] & covered & register(m, in_word[read].all(), "word_ends")
+        filled = moving[picked] & covered & register(m, in_word[picked - 1].all(), "word_ends")
         m.d.sync += window.write_enable.eq(clearing | (filled & ~loading))
         m.d.comb += [
             self.write.eq(
@@ -174,7 +186,7 @@ class Transfer(wiring.Component):
                 self.write_word.eq(0),
             ]
         if self._extends:
-            # Its writes wait for the destination, which comes by way of the adder's pipeline.
+            # Its writes wait until the adder, through which they go, is empty.
             begun = Taps(m, decoder.issued(Op.EXTEND), "extend", reset=True)
             with m.If(Cat(begun[n + 1] for n in range(ADDER_CYCLES)).any()):
                 m.d.comb += self.busy.eq(1)

@@ -1,24 +1,26 @@
 """The built-in command sets by name, and what each needs of a core."""
 
 from ..sets import CommandSet
-from .curve25519.commands import CURVE25519
+from .curve25519 import commands as curve25519
 from .curve25519.montgomery import BITS_25519
 from .kummer.commands import KUMMER
 from .rsa.commands import RSA
-from .weierstrass.commands import command_set
+from .weierstrass import commands as weierstrass
 from .weierstrass.multiples import METHODS, Features
 
 __all__ = ["METHODS", "NAMES", "Features", "find", "is_wide", "obstacle"]
 
 _LEAST_HEADROOM = {"weierstrass": 10, "curve25519": 10, "rsa": 2, "kummer": 8}
-_FIXED = {each.name: each for each in (CURVE25519, RSA, KUMMER)}
+_FIXED = {each.name: each for each in (RSA, KUMMER)}
 
 NAMES = tuple(_LEAST_HEADROOM)
 
 
 def find(name: str, features: Features) -> CommandSet:
     """The set that has one of `NAMES`."""
-    return _FIXED.get(name) or command_set(features)
+    if name == "curve25519":
+        return curve25519.command_set(features.has_comb)
+    return _FIXED.get(name) or weierstrass.command_set(features)
 
 
 def is_wide(name: str) -> bool:
@@ -30,8 +32,8 @@ def obstacle(name: str, *, curve_bits: int, headroom_bits: int, hardened: bool) 
     """Why a core with those parameters cannot have the set, or None if it can."""
     if headroom_bits < _LEAST_HEADROOM[name]:
         return f"its formulas need {_LEAST_HEADROOM[name]} headroom bits, not {headroom_bits}"
-    if name == CURVE25519.name and curve_bits < BITS_25519:
+    if name == "curve25519" and curve_bits < BITS_25519:
         return f"it needs curves of {BITS_25519} bits, and the core's stop at {curve_bits}"
-    if hardened and name in (CURVE25519.name, KUMMER.name):
+    if hardened and name in ("curve25519", "kummer"):
         return "it has no blinding, which a hardened core promises"
     return None

@@ -187,7 +187,9 @@ ECP5 = Family(
     MULT18X18D,
     DP16KD,
     synthesis=Synthesis(
-        "synth_ecp5 -nowidelut",  # the wide multiplexers cost more in routing than they save
+        # A wire between LUTs takes about four times the 300 ps that `synth_ecp5` assumes. With
+        # that, it would let control logic grow as deep as a carry chain is long.
+        "synth_ecp5 -top top -run :map_luts; abc9 -W 1200; clean; synth_ecp5 -run map_cells:",
         {
             "MULT18X18D": ("dsp", 1),
             "LUT4": ("lut", 1),

@@ -16,7 +16,7 @@ from .harness import Harness
 from .tools import FIRST_RUN, ToolError, package_directory, yosys, yowasp
 
 _log = logging.getLogger(__name__)
-PLACEMENT = ("--placer-heap-timingweight", "30")
+PLACEMENT = ("--placer-heap-timingweight", "50", "--placer-heap-critexp", "4")
 RESOURCES = ("dsp", "lut", "ff", "bram")
 COUNT_CELLS = "tee -q -o area.json stat -json"
 

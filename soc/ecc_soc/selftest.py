@@ -141,7 +141,11 @@ def _curve25519(device: Accelerator) -> Iterator[_Check]:
         verdicts = [device.ed25519_verify(public, text, signature) for text in (b"", _MESSAGE)]
         return verdicts == [False, True]
 
+    def derives() -> bool:
+        return device.ed25519_public_key(secret) == public
+
     yield _Check("X25519", Command.X25519, agrees)
+    yield _Check("Ed25519 public key", Command.ED25519_POINT, derives)
     yield _Check("Ed25519 signing", Command.ED25519_SIGN, signs)
     yield _Check("Ed25519 verification", Command.ED25519_VERIFY, verifies)
 

@@ -82,7 +82,8 @@ def both_ways(folder, curve, *core):
 @pytest.mark.parametrize("curve", SAMPLE)
 def test_a_sample_of_curves(folder, curve):
     report = both_ways(folder, curve)
-    assert min(report[name] for name in ("cycles", "setup_cycles", "table_cycles")) > 0
+    assert min(report["cycles"], report["setup_cycles"]) > 0
+    assert report["table_cycles"] == 0, "one signature is faster without the table"
 
 
 @pytest.mark.sweep

@@ -50,8 +50,14 @@ def test_x25519_in_constant_time_on_the_curve_the_twist_and_above_p(core):
         assert result == (Outcome.BAD_POINT, (0, 0))
 
 
-def test_ed25519_signs_as_openssl_does_in_constant_time(core):
-    load(core)
+def load_for_signing(core, table):
+    assert load(core) is Outcome.SUCCESS
+    assert not table or core.run(Command.ED25519_TABLE) is Outcome.SUCCESS
+
+
+@pytest.mark.parametrize("table", [False, True])
+def test_ed25519_signs_as_openssl_does_in_constant_time(core, table):
+    load_for_signing(core, table)
     costs = set()
     for seed in (bytes([n]) * 32 for n in range(4)):
         theirs, expanded = ed25519.Ed25519PrivateKey.from_private_bytes(seed), hashlib.sha512(seed)
@@ -70,6 +76,34 @@ def test_ed25519_signs_as_openssl_does_in_constant_time(core):
     for wrong in [(digest + 1, r, s), (digest, r ^ 2**255, s), (digest, r, s + ORDER)]:
         assert verify(core, number(key), *wrong) is Outcome.BAD_SIGNATURE
     assert verify(core, number(key) ^ 2**255, digest, r, s) is Outcome.BAD_SIGNATURE
+
+
+@pytest.mark.parametrize("table", [False, True])
+def test_scalars_at_the_ends_and_a_key_outside_the_subgroup(core, table):
+    """The key is 7·B plus the point of order 2, so h and h + order give different verdicts."""
+    load_for_signing(core, table)
+    for scalar in (1, 2, ORDER - 2, ORDER - 1):
+        result = core.results(Command.ED25519_POINT, wide(Slot.NONCE, Slot.NONCE_HIGH, scalar))
+        assert result == (Outcome.SUCCESS, (number((base * scalar).to_bytes()), 0))
+    seven = base * 7
+    key = P - int(seven.y()) | (P - int(seven.x())) % 2 << 255
+    r = number((base * 5).to_bytes())
+    for h in (0, 1, 2, ORDER - 2, ORDER - 1):
+        verdict = Outcome.BAD_SIGNATURE if h % 2 else Outcome.SUCCESS
+        assert verify(core, key, h, r, (5 + 7 * h) % ORDER) is verdict
+
+
+def test_the_table_is_faster_and_a_load_drops_it(core):
+    def cost():
+        core.run(Command.ED25519_POINT, wide(Slot.NONCE, Slot.NONCE_HIGH, 3))
+        return core.cost if isinstance(core.cost, int) else len(core.cost)
+
+    assert core.run(Command.ED25519_TABLE) is Outcome.NO_CURVE
+    costs = []
+    for table in (False, True, False):
+        load_for_signing(core, table)
+        costs.append(cost())
+    assert costs[0] == costs[2] > 2 * costs[1]
 
 
 def test_the_widest_numbers_are_reduced(core):

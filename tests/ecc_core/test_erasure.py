@@ -22,7 +22,16 @@ from tests.support.curves import reference
 from tests.support.erasure import abort, rams_of, reset, starting_point
 from tests.support.raw import OnRtl
 
-QUICK = ("default", "full", "small", "hardened", "xc7", "rsa", "kummer")  # the rest are a sweep
+QUICK = (
+    "default",
+    "fast",
+    "full",
+    "small",
+    "hardened",
+    "xc7",
+    "rsa",
+    "kummer",
+)  # the rest are a sweep
 CURVE = curves.by_name("secp112r1")
 SECRETS = (CURVE.n // 3, CURVE.n // 7)
 WIDE_SECRETS = (3**160, 5**109)

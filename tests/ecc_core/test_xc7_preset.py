@@ -26,8 +26,8 @@ def cycles(core, curve):
     return costs.pop()
 
 
-def test_p256_within_110_000_cycles(core):
-    assert cycles(core, curves.P256) <= 110_000
+def test_p256_within_92_000_cycles(core):
+    assert cycles(core, curves.P256) <= 92_000
 
 
 def test_other_sizes_at_run_time(core):

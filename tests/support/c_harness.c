@@ -96,6 +96,7 @@ static uint32_t call(const char *name) {
     DRIVER(finish, d, a[0], a[1]);
     DRIVER(load_25519, d);
     DRIVER(x25519, d, a[0], a[1], a[2]);
+    DRIVER(ed25519_build_table, d);
     DRIVER(ed25519_point, d, a[0], length[0], a[1]);
     DRIVER(ed25519_sign, d, a[0], a[1], a[2], a[3]);
     DRIVER(ed25519_verify, d, a[0], a[1], a[2]);

@@ -1,5 +1,7 @@
 """The Curve25519 command set, put together from its routines."""
 
+from functools import cache, partial
+
 from ...commands import Command
 from ...compiler import Program
 from ...compiler.field import Field
@@ -14,21 +16,27 @@ _EDWARDS = {
 }
 
 
-def _define(program: Program) -> None:
+@cache
+def command_set(has_comb: bool) -> BuiltInSet:
+    """The set of a core with or without room for a fixed-base table."""
+    commands = (Command.LOAD_25519, Command.X25519, *_EDWARDS, *[Command.ED25519_TABLE] * has_comb)
+    definitions = tuple(command.definition for command in commands)
+    define = partial(_define, has_comb=has_comb)
+    return BuiltInSet(name="curve25519", define=define, commands=definitions, wide=False)
+
+
+def _define(program: Program, has_comb: bool) -> None:
     curve = Curve25519(program, program.shared(Field))
-    edwards = Ed25519(program, curve)
+    edwards = Ed25519(program, curve, has_comb=has_comb)
     with program.command(Command.LOAD_25519):
         curve.load()
+        edwards.products.load()
+        program.set(curve.loaded)
     with program.command(Command.X25519):
         curve.x25519()
     for command, body in _EDWARDS.items():
         with program.command(command):
             body(edwards)
-
-
-CURVE25519 = BuiltInSet(
-    name="curve25519",
-    define=_define,
-    commands=tuple(c.definition for c in (Command.LOAD_25519, Command.X25519, *_EDWARDS)),
-    wide=False,
-)
+    if edwards.comb:
+        with program.command(Command.ED25519_TABLE):
+            edwards.comb.build()

@@ -1,7 +1,7 @@
 """The parameters that X25519 and Ed25519 share, and X25519 itself."""
 
 from ...abi import Outcome, Slot
-from ...compiler import Condition, Element, Program
+from ...compiler import Condition, Element, Program, Variable
 from ...compiler.field import Field
 from ...isa import Step, Target
 from ..points import Pair, PairVariable
@@ -9,17 +9,20 @@ from ..points import Pair, PairVariable
 BITS_25519 = 256
 
 
+def _mixed(point: Pair) -> Pair:
+    """X + Z and X − Z, which is how the two formulas take a point."""
+    return Pair(point.x + point.y, point.x - point.y)
+
+
 def differential_add(first: Pair, second: Pair, u: Element) -> Pair:
     """The sum, as (X, Z), of two points whose difference has the affine `u`. Costs 5 products."""
-    cross = (first.x - first.y) * (second.x + second.y)
-    other = (first.x + first.y) * (second.x - second.y)
+    cross, other = first.y * second.x, first.x * second.y
     return Pair((cross + other) * (cross + other), u * ((cross - other) * (cross - other)))
 
 
 def differential_double(point: Pair, a24: Element) -> Pair:
-    """Twice (X, Z), where a24 = (A − 2)/4. Costs 5 products; no exceptional inputs."""
-    x, z = point
-    plus, minus = (x + z) * (x + z), (x - z) * (x - z)
+    """Twice a point, as (X, Z), where a24 = (A − 2)/4. Costs 5 products; no exceptional inputs."""
+    plus, minus = point.x * point.x, point.y * point.y
     return Pair(plus * minus, (plus - minus) * (plus + a24 * (plus - minus)))
 
 
@@ -37,7 +40,7 @@ class Curve25519:
     def __init__(self, program: Program, field: Field) -> None:
         self._program = program
         self.field = field
-        self._loaded = program.flag()
+        self.loaded = program.flag()
         self._a24, self.d = (program.variable(name, kept=True) for name in ("(A − 2)/4", "d"))
         self.order = program.variable("order", bound=1, kept=True)
         self.base = PairVariable(program, "base point", kept=True)
@@ -71,16 +74,15 @@ class Curve25519:
         # 2 is no square, so 2^((p − 1)/4) is a root of −1.
         exponent = program.exact(field.p.value - program.integer(13))
         self.root.value = program.revealed(field.power(2 * field.one.value, exponent, 3))
-        program.set(self._loaded)
 
     def residual(self, x: Element, y: Element) -> Element:
         """Zero exactly when the point is on the Edwards curve. Costs 4 products."""
         return y * y - x * x - self.field.one.value - self.d.value * ((x * x) * (y * y))
 
-    def begin(self) -> None:
-        """Starts a command on the loaded curve."""
-        self._program.require(self._loaded, Outcome.NO_CURVE)
-        self._program.use_modulus(self.field.p)
+    def begin(self, modulus: Variable | None = None) -> None:
+        """Starts a command on the loaded curve, modulo p unless another `modulus` is given."""
+        self._program.require(self.loaded, Outcome.NO_CURVE)
+        self._program.use_modulus(self.field.p if modulus is None else modulus)
 
     def seek_top_bit(self) -> None:
         """Moves the cursor to bit 255."""
@@ -88,24 +90,51 @@ class Curve25519:
         self._program.step(Step.DOWN, -BITS_25519 % self._program.machine.window_bits)
 
     def x25519(self) -> None:
-        """Montgomery's ladder over bits 254 to 0. It is right on the twist too."""
+        """Montgomery's ladder over bits 254 to 0. It is right on the twist too.
+
+        The pair is never swapped. It stays on the multipliers that made it, and the next point to
+        double is the last double if the bit repeats, and the last sum if not.
+        """
         program, field = self._program, self.field
-        key, u = program.variable("key", bound=1), program.variable("u")
-        low, high = (PairVariable(program, name) for name in ("m·P", "(m + 1)·P"))
+        key, last_bit = (program.variable(name, bound=1) for name in ("key", "last bit"))
+        u = program.variable("u")
+        doubled, total = (
+            [
+                program.variable(f"{name}'s {axis}", multiplier=side)
+                for side, axis in enumerate("XZ")
+            ]
+            for name in ("double", "sum")
+        )
+
+        def pairs() -> list[Pair]:
+            return [Pair(x.value, z.value) for x, z in (doubled, total)]
+
+        def assign(*values: Element) -> None:
+            for variable, value in zip((*doubled, *total), values, strict=True):
+                variable.value = value
+
         self.begin()
         key.value, _ = program.load(Slot.KEY)
         u.value = field.enter(program.load(Slot.X, public=True)[0])
-        low.value, high.value = (field.one.value, program.integer(0)), (u.value, field.one.value)
+        one, zero = field.one.value, program.integer(0)
+        assign(one * one, zero * one, u.value * one, field.enter(program.integer(1)))
+        last_bit.value = zero
         self.seek_top_bit()
         with program.repeat(until=program.at_start):
             program.step(Step.DOWN)
-            bit = program.read_bit(key.value)
-            total = differential_add(low.value, high.value, u.value)
-            doubled = differential_double(self._choose(bit, high.value, low.value), self._a24.value)
-            low.value = self._choose(bit, total, doubled)
-            high.value = self._choose(bit, doubled, total)
-        inverse = field.invert(low.value.y)
-        result = field.leave(low.value.x * inverse)
+            bit = program.select(program.read_bit(key.value), program.integer(1), zero)
+            repeats = program.compare(bit, last_bit.value).equal.lasting()
+            last_bit.value = bit
+            program.barrier()  # so that all this is done while the last step's products run
+            first, second = map(_mixed, pairs())
+            assign(
+                *differential_double(self._choose(repeats, first, second), self._a24.value),
+                *differential_add(first, second, u.value),
+            )
+        product = PairVariable(program, "product")
+        product.value = self._choose(program.last_bit, *pairs()[::-1])
+        inverse = field.invert(product.value.y)
+        result = field.leave(product.value.x * inverse)
         program.require(program.compare(program.integer(0), result).less, Outcome.BAD_POINT)
         program.store(Slot.RESULT_X, result)
 

@@ -5,26 +5,28 @@ from ...commands import Command
 from ...compiler import Element, Program
 from ...sets import BuiltInSet
 from .modulus import Modulus
-from .powers import BlindedExponent, Ladder, PublicPower
+from .powers import BlindedExponent, Ladder, PublicPower, Window
 
 
 def _define(program: Program) -> None:
     modulus, ladder, public = Modulus(program), Ladder(program), PublicPower(program)
     blinded = BlindedExponent(program, modulus)
-    signer = _Signer(program, modulus, ladder, public)
+    machine = program.machine
+    quickest = Window(program) if machine.multipliers == 1 and machine.window_bits > 3 else ladder
+    signer = _Signer(program, modulus, quickest, public)
 
-    def start() -> None:
+    def start(method: Ladder | Window) -> None:
         modulus.begin()
-        ladder.start(modulus.enter(modulus.operand(Slot.X)), modulus.enter(program.integer(1)))
+        method.start(modulus.enter(modulus.operand(Slot.X)), modulus.enter(program.integer(1)))
 
     with program.command(Command.LOAD_MODULUS):
         modulus.load()
     with program.command(Command.MODEXP):
-        start()
-        ladder.take_all(modulus.operand(Slot.KEY))
-        program.store(Slot.RESULT_X, ladder.finish(modulus.n))
+        start(quickest)
+        quickest.take_all(modulus.operand(Slot.KEY))
+        program.store(Slot.RESULT_X, quickest.finish(modulus.n))
     with program.command(Command.MODEXP_BLINDED):
-        start()
+        start(ladder)
         blinded.climb(ladder)
         program.store(Slot.RESULT_X, ladder.finish(modulus.n))
     with program.command(Command.MODEXP_PUBLIC):
@@ -81,7 +83,7 @@ class _Signer:
     """
 
     def __init__(
-        self, program: Program, modulus: Modulus, ladder: Ladder, public: PublicPower
+        self, program: Program, modulus: Modulus, ladder: Ladder | Window, public: PublicPower
     ) -> None:
         self._program, self._modulus, self._ladder, self._public = program, modulus, ladder, public
         variable = program.variable

@@ -1,8 +1,8 @@
-"""Two ways to raise a number to a power: for a secret exponent, and for a public one."""
+"""The ways to raise a number to a power: two for a secret exponent, and one for a public one."""
 
 from ...abi import Outcome, Slot
 from ...compiler import Condition, Element, Program, Variable
-from ...isa import Step, Target, Test
+from ...isa import Index, Step, Target, Test
 from .modulus import Modulus
 
 
@@ -55,6 +55,57 @@ class Ladder:
             program.barrier()  # so that all this is done while the last step's products run
             chosen = program.select(repeats, square.value, product.value)
             product.value, square.value = product.value * square.value, chosen * chosen
+
+
+class Window:
+    """A fixed window, for a core whose one multiplier would take a ladder's products in turn.
+
+    Every digit costs its squares and one product by a table's entry, even if it is zero. It is
+    used as a `Ladder` is, but takes its exponent whole.
+    """
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._base, self._one = program.variable("base"), program.variable("one")
+        self._exponent = program.variable("exponent", bound=1)
+        self._power = program.variable("power", multiplier=0)
+        with program.routine("power by a window") as self._climb:
+            self._steps()
+
+    def start(self, base: Element, one: Element) -> None:
+        """Begins a power. Both are in Montgomery form."""
+        self._base.value, self._one.value = base, one
+
+    def take_all(self, exponent: Element) -> None:
+        """Takes every bit of `exponent`. It is a call."""
+        self._exponent.value = exponent
+        self._program.call(self._climb)
+
+    def finish(self, modulus: Variable) -> Element:
+        """The power, as an integer below `modulus`."""
+        return self._program.reduce(self._power.value * self._program.integer(1), modulus.value)
+
+    def _steps(self) -> None:
+        """The digit's highest bit is a sign, and is kept at 0, which reverses the table."""
+        program, power = self._program, self._power
+        table, bits = program.table("powers", bound=2), program.machine.window_bits - 1
+        power.value = self._one.value * self._one.value
+        program.seek(Target.START)
+        with program.repeat(until=program.entry_zero):
+            table[Index.REVERSED_ENTRY] = power.value
+            power.value = power.value * self._base.value
+            program.step(Step.ENTRY)
+        power.value = self._one.value * self._one.value
+        with program.repeat(until=program.past_size):
+            program.step(Step.UP, bits)
+        with program.repeat(until=program.at_start):
+            program.read_bit(program.integer(0))
+            square = power.value
+            for _ in range(bits):
+                program.step(Step.DOWN)
+                program.read_bit(self._exponent.value)
+                square = square * square
+            power.value = square * table[Index.DIGIT]
 
 
 class BlindedExponent:

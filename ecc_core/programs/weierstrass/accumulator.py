@@ -57,9 +57,13 @@ class Accumulator:
         point = self.point
         for _ in range(doublings):
             point = double(point)
+        self.point = self.add_last(point, addend)
+
+    def add_last(self, point: Jacobian, addend: Pair) -> Jacobian:
+        """Their sum, with what `finish` needs to know of this addition."""
         self._z_before.value = point.z
         self.addend.value = addend
-        self.point = add(point, addend)
+        return add(point, addend)
 
     def look_up(self, xs: Table, ys: Table) -> Pair:
         """The entry that the digit picks, with the digit's sign."""

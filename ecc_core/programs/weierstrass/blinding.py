@@ -30,7 +30,7 @@ class Blinding:
         self._field = field
         self._curve = curve
         self._window = window
-        self._weight = program.variable("2^W·R mod n", kept=True)
+        self._weight = program.variable("2^W·R mod n", bound=3, kept=True)
         self._margin = program.variable("margin", bound=1, kept=True)
         self.spare = program.variable("spare random number", bound=1)
 

@@ -57,4 +57,6 @@ def _define(program: Program, features: Features) -> None:
             curve.begin()
             curve.point.value = curve.generator.value
             program.call(multiples.check_point)
+            if ecdsa.joint and not ecdsa.joint.borrows:
+                program.call(ecdsa.joint.tabulate_generator)
             multiples.comb.build()

@@ -1,12 +1,12 @@
 """ECDSA. Its arithmetic modulo n needs no Montgomery constants: see `Field.invert`."""
 
 from ...abi import Outcome, Slot
-from ...compiler import Element, Program, Table, Variable
+from ...compiler import Element, Program, Variable
 from ...compiler.field import Field
 from ..points import Pair
 from .curve import Curve
 from .formulas import rescale
-from .joint import joint_sum
+from .joint import JointSum
 from .multiples import Multiples
 
 
@@ -21,17 +21,28 @@ class Ecdsa:
         self._curve = curve
         self._multiples = multiples
         self._fast = fast
+        self._overlaps = program.has_inverter and not multiples.blinding
+        self._r, self._s, self._u, self._v = (program.variable(name, bound=1) for name in "rsuv")
         self._digest = program.variable("digest", bound=1, public=True)
+        self.joint = None
+        if fast and multiples.window:
+            self.joint = JointSum(program, curve, multiples.window, multiples.comb)
+        with program.routine("u and v") as self._find_scalars:
+            self._divide()
 
     def sign(self) -> None:
         """r = x(k·G) and s = (z + r·d)/k. With blinding, both sides of that are first scaled."""
         program, curve, blinding = self._program, self._curve, self._multiples.blinding
         private, nonce = program.variable("private key", bound=1), program.variable("nonce")
+        early = program.variable("nonce's inverse")
         curve.begin()
         private.value = curve.load_scalar(Slot.KEY, Outcome.BAD_SCALAR)
         curve.key.value = curve.load_scalar(Slot.NONCE, Outcome.BAD_NONCE)
         self._take_digest()
+        self._begin_inverse(curve.key)
         program.call(self._multiples.secret_times_generator)
+        if self._overlaps:
+            early.value = program.take_inverse()
         program.call(curve.to_affine)
 
         def scaled(value: Element) -> Element:
@@ -39,7 +50,7 @@ class Ecdsa:
 
         program.use_modulus(curve.n)
         nonce.value = scaled(curve.key.value)
-        inverse = self._field.invert(nonce.value, curve.n)
+        inverse = early.value if self._overlaps else self._field.invert(nonce.value, curve.n)
         n, one = curve.n.value, inverse * nonce.value
         r = program.reduce(curve.affine.value.x * one, n)
         total = scaled(self._digest.value * program.integer(1)) + scaled(r) * private.value
@@ -52,23 +63,19 @@ class Ecdsa:
     def verify(self) -> None:
         """Whether r = x(u·G + v·Q) modulo n, for u = z/s and v = r/s. Nothing here is secret."""
         program, field, curve = self._program, self._field, self._curve
-        r, s, u, v = (program.variable(name, bound=1) for name in "rsuv")
+        r, s, u, v = self._r, self._s, self._u, self._v
         curve.begin()
         program.call(curve.take_point)
         r.value = curve.load_scalar(Slot.R, Outcome.BAD_SIGNATURE, public=True)
         s.value = curve.load_scalar(Slot.S, Outcome.BAD_SIGNATURE, public=True)
         self._take_digest()
-        program.use_modulus(curve.n)
-        inverse = field.invert(s.value, curve.n)
-        for quotient, number in ((u, self._digest), (v, r)):
-            product = (number.value * inverse) * program.integer(1)
-            quotient.value = program.reduce(product, curve.n.value)
-        program.use_modulus(field.p)
-        if self._fast:
-            self._try_joint_sum(u, v)
+        self._begin_inverse(s)
+        if self.joint:
+            self._try_joint_sum(self.joint)
             with program.when(field.all_zero(curve.z.value).revealed()):
                 self._separate_sum(u, v)
         else:
+            program.call(self._find_scalars)
             self._separate_sum(u, v)
         program.require(~field.all_zero(curve.z.value), Outcome.BAD_SIGNATURE)
         self._compare(r)
@@ -77,23 +84,41 @@ class Ecdsa:
         self._digest.value, fits = self._program.load(Slot.DIGEST, public=True)
         self._program.require(fits, Outcome.BAD_OPERAND)
 
-    def _try_joint_sum(self, u: Variable, v: Variable) -> None:
-        """It borrows the comb's registers. If they are in use, the comb is about as fast."""
-        program, curve, multiples = self._program, self._curve, self._multiples
-        window, comb = multiples.window, multiples.comb
-        assert window is not None
+    def _begin_inverse(self, value: Variable) -> None:
+        """Lets an inverter work on a number modulo n, while the multipliers go on modulo p."""
+        if self._overlaps:
+            self._program.use_modulus(self._curve.n)
+            self._field.start_inverse(value.value, self._curve.n)
+            self._program.use_modulus(self._field.p)
 
-        def run(*spare: Table) -> None:
-            program.call(multiples.check_point)
-            point = joint_sum(program, self._field, curve, window, (spare[0], spare[1]), (u, v))
-            curve.x.value, curve.z.value = point
+    def _divide(self) -> None:
+        """Sets u and v."""
+        program, n = self._program, self._curve.n
+        program.use_modulus(n)
+        inverse = program.take_inverse() if self._overlaps else self._field.invert(self._s.value, n)
+        for quotient, number in ((self._u, self._digest), (self._v, self._r)):
+            quotient.value = program.reduce((number.value * inverse) * program.integer(1), n.value)
+        program.use_modulus(self._field.p)
 
-        if comb is None:
-            run(*(program.table(f"second {axis}", bound=8) for axis in "xy"))
+    def _try_joint_sum(self, joint: JointSum) -> None:
+        """Where the comb's registers are in use, so that it cannot run, the comb is as fast."""
+        program, curve, comb = self._program, self._curve, self._multiples.comb
+
+        def run() -> None:
+            with program.when(curve.may_have_cofactor()):
+                program.call(self._multiples.check_point)
+            joint.prepare()
+            program.call(self._find_scalars)
+            curve.x.value, curve.z.value = joint.multiply(self._u, self._v)
+
+        if not (comb and joint.borrows):
+            run()
             return
-        curve.x.value = curve.z.value = program.integer(0)
-        with program.when(~comb.built):
-            run(comb.xs, comb.ys)
+        with program.when(comb.built) as otherwise:
+            program.call(self._find_scalars)
+            curve.x.value = curve.z.value = program.integer(0)
+            otherwise()
+            run()
 
     def _separate_sum(self, u: Variable, v: Variable) -> None:
         """Two whole products, and an addition that takes every case. It leaves X and Z.

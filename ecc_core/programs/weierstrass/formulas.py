@@ -46,7 +46,7 @@ def double(point: Jacobian) -> Jacobian:
     return Jacobian(x3, 2 * (m * (s - x3)) - sixteen_y4, twice_y * z, sixteen_y4 * w)
 
 
-def add(point: Jacobian, other: Pair) -> Jacobian:
+def add(point: Jacobian, other: Pair, scale: Element | None = None) -> Jacobian:
     """The sum of a point and an affine one, scaled by 2 so that it can work on 2Y.
 
     H = xZ² − X, r = 2(yZ³ − Y), I = 4H², X₃ = r² − HI − 2XI, Y₃ = r(XI − X₃) − 2YHI,
@@ -54,16 +54,26 @@ def add(point: Jacobian, other: Pair) -> Jacobian:
 
     Opposite points give Z₃ = 0 and X₃ ≠ 0, which is right. Equal points, and a first point at
     infinity, give X₃ = Z₃ = 0, which is no point.
+
+    With `scale`, the affine point is first moved to the curve that is isomorphic by that, which
+    costs 1 product more.
     """
     x, twice_y, z, w = point
-    zz = z * z
+    moved = z if scale is None else z * scale
+    zz = moved * moved
     h = (other.x * zz - x).settled()
-    r = 2 * ((other.y * z) * zz) - twice_y
+    r = 2 * ((other.y * moved) * zz) - twice_y
     i = (2 * h) * (2 * h)
     j = h * i
     v = x * i
     x3 = r * r - j - 2 * v
     return Jacobian(x3, 2 * (r * (v - x3)) - 2 * (twice_y * j), z * (2 * h), (i * i) * w)
+
+
+def with_w(point: Jacobian, a: Element) -> Jacobian:
+    """The point with W made afresh, in 3 products. Over two additions, carrying it costs 5."""
+    zz = point.z * point.z
+    return point._replace(w=(a * zz) * zz)
 
 
 def double_co_z(point: Pair, a: Element) -> tuple[Pair, Pair]:

@@ -1,61 +1,97 @@
 """u·G + v·Q with one set of doublings for both, as Straus proposed."""
 
-from ...compiler import Element, Program, Table, Variable
-from ...compiler.field import Field
-from ...isa import Index, Step, Target
-from ..points import Pair
+from ...compiler import Element, Program, Variable
+from ...isa import Step, Target
+from .comb import Comb
 from .curve import Curve
-from .formulas import rescale
+from .formulas import Jacobian, add, double, rescale, with_w
 from .window import Window
 
 
-def joint_sum(
-    program: Program,
-    field: Field,
-    curve: Curve,
-    window: Window,
-    spare: tuple[Table, Table],
-    scalars: tuple[Variable, Variable],
-) -> tuple[Element, Element]:
-    """X and Z of the sum or its opposite, for public scalars below n.
+class JointSum:
+    """The sum of two products by public scalars, from a table of G and the window's table of Q.
 
-    The window must hold Q's table. Z is 0 if the sum is at infinity, and also if any addition on
-    the way was exceptional.
+    G's table is on a curve that is isomorphic to the true one, and Q's on one that is isomorphic
+    to that in turn. A core with a bank of tables keeps G's. Another borrows the comb's registers.
+
+    Attributes
+    ----------
+    borrows : bool
+        It cannot run while the comb is built.
+    tabulate_generator : Routine
+        Fills G's table.
     """
-    total, bits, entry = window.sum, program.machine.window_bits, Index.ENTRY
-    first_scale = program.variable("scale of Q's table")
-    u, v = (program.variable("odd scalar", bound=1) for _ in scalars)
-    first_scale.value = total.scale.value
-    x, y = rescale(curve.generator.value, total.scale.value)
-    for odd, scalar in zip((u, v), scalars, strict=True):
-        is_odd = program.is_odd(scalar.value)
-        opposite = program.exact(curve.n.value - scalar.value)
-        odd.value = program.select(is_odd, scalar.value, opposite)
-        y = program.select(is_odd, y, -y)
-    total.addend.value = x, y
 
-    with program.repeat(until=program.entry_zero):
-        spare[0][entry], spare[1][entry] = window.xs[entry], window.ys[entry]
-        program.step(Step.ENTRY)
-    program.call(window.tabulate)
-    with program.repeat(until=program.entry_zero):
-        moved = rescale(Pair(spare[0][entry], spare[1][entry]), total.scale.value)
-        spare[0][entry], spare[1][entry] = moved
-        program.step(Step.ENTRY)
+    def __init__(self, program: Program, curve: Curve, window: Window, comb: Comb | None) -> None:
+        self._program = program
+        self._curve = curve
+        self._window = window
+        self._sum = total = window.sum
+        keeps = program.machine.has_table_bank
+        self._kept = comb.built if comb and keeps else None
+        self.borrows = comb is not None and not keeps
+        if comb and self.borrows:
+            self._xs, self._ys = comb.tables[0]
+        else:
+            self._xs, self._ys = (program.table(f"G's {c}", bound=8, kept=keeps) for c in "xy")
+        self._first_scale = program.variable("scale of G's table", kept=keeps)
+        self._move = program.variable("scale from G's table to Q's", bound=8)
+        with program.routine("table of G") as self.tabulate_generator:
+            total.addend.value, total.a.value = curve.generator.value, curve.a.value
+            program.call(window.tabulate)
+            self._first_scale.value = program.revealed(total.scale.value)
+            window.copy_table(self._xs, self._ys)
+        with program.routine("addition of G") as self._add_generator:
+            total.point = self._plus_generator(total.point)
 
-    def add_second(digit_bits: int) -> None:
-        window.read_digit(v, digit_bits)
-        total.addend.value = total.look_up(*spare)
-        program.call(total.add_addend)
+    def prepare(self) -> None:
+        """Makes the tables, with the curve's point for Q."""
+        program, total = self._program, self._sum
+        if self._kept is None:
+            program.call(self.tabulate_generator)
+        else:
+            with program.when(~self._kept):
+                program.call(self.tabulate_generator)
+        z = self._first_scale.value
+        total.addend.value = rescale(self._curve.point.value, z)
+        total.a.value = self._curve.a.value * ((z * z) * (z * z))
+        program.call(self._window.tabulate)
 
-    program.seek(Target.TOP)
-    window.read_digit(u, bits - 1)
-    total.start(window.look_up())
-    program.seek(Target.TOP)
-    add_second(bits - 1)
-    with program.repeat(until=program.at_start):
-        window.read_digit(u, bits)
-        program.step(Step.UP, bits)
-        program.call(window.step)
-        add_second(bits)
-    return total.point.x, total.point.z * (total.scale.value * first_scale.value)
+    def multiply(self, *scalars: Variable) -> tuple[Element, Element]:
+        """X and Z of the sum or its opposite, for u and v below n.
+
+        Z is 0 if the sum is at infinity, and also if any addition on the way was exceptional.
+        """
+        program, window, total = self._program, self._window, self._sum
+        bits, move = program.machine.window_bits, total.scale.value
+        u, v = (program.variable("odd scalar", bound=1) for _ in scalars)
+        for odd, scalar in zip((u, v), scalars, strict=True):
+            is_odd = program.is_odd(scalar.value)
+            opposite = program.exact(self._curve.n.value - scalar.value)
+            odd.value = program.select(is_odd, scalar.value, opposite)
+            move = program.select(is_odd, move, -move)  # which negates G
+        self._move.value = move
+
+        program.seek(Target.TOP)
+        window.read_digit(v, bits - 1)
+        total.start(window.look_up())
+        program.seek(Target.TOP)
+        window.read_digit(u, bits - 1)
+        program.call(self._add_generator)
+        with program.repeat(until=program.at_start):
+            window.read_digit(v, bits)
+            program.step(Step.UP, bits)
+            if window.inline:
+                point, entry = total.point, window.look_up()
+                for _ in range(bits):
+                    point = double(point)
+                window.read_digit(u, bits)
+                total.point = with_w(self._plus_generator(add(point, entry)), total.a.value)
+            else:
+                program.call(window.step)
+                window.read_digit(u, bits)
+                program.call(self._add_generator)
+        return total.point.x, total.point.z * (total.scale.value * self._first_scale.value)
+
+    def _plus_generator(self, point: Jacobian) -> Jacobian:
+        return add(point, self._sum.look_up(self._xs, self._ys), self._move.value)

@@ -11,10 +11,10 @@ being a doubling. `Accumulator.finish` handles that.
 """
 
 from ...abi import Outcome
-from ...compiler import Element, Program, Variable
+from ...compiler import Element, Program, Table, Variable
 from ...compiler.field import Field
 from ...isa import Index, Step, Target
-from ..points import Pair, PairVariable
+from ..points import Pair
 from .accumulator import Accumulator
 from .curve import Curve
 from .formulas import add_co_z, double_co_z, rescale
@@ -28,6 +28,8 @@ class Window:
     tabulate : Routine
         Fills `xs` and `ys` with the odd multiples of the accumulator's addend, and moves the
         accumulator to their curve. Its scale is then that of this one move.
+    level : Routine
+        Brings the entries to one Z, by their `growth`. It starts from `factor`, and grows that.
     step : Routine
         Doubles the accumulator once for each bit of a digit, and adds the digit's entry.
     """
@@ -43,6 +45,10 @@ class Window:
         self.growth = program.table("growth of Z", bound=16)
         self._scalar = program.variable("odd scalar", bound=1)
         bits = program.machine.window_bits
+        self.inline = inline
+        self.factor = program.variable("growth of Z since an entry")
+        with program.routine("levelling") as self.level:
+            self._level_table()
         with program.routine("table") as self.tabulate:
             self._fill_table()
         with program.routine("window step") as self.step:
@@ -79,27 +85,48 @@ class Window:
     def look_up(self) -> Pair:
         return self.sum.look_up(self.xs, self.ys)
 
-    def _fill_table(self) -> None:
-        """The table's Z is 0 if the point's order is too small for it."""
-        program, one, a, scale = self._program, self._field.one, self.sum.a, self.sum.scale
-        step, multiple = (PairVariable(program, name, bound=8) for name in ("2P", "multiple"))
-        factor = program.variable("growth of Z since an entry")
-        point = self.sum.addend.value
-        step.value, multiple.value = double_co_z(point, a.value)
-        scale.value = (2 * point.y) * one.value
-        factor.value = one.value
+    def copy_table(self, xs: Table, ys: Table) -> None:
+        """Copies the entries to other tables."""
+        program, entry = self._program, Index.ENTRY
         program.seek(Target.START)
         with program.repeat(until=program.entry_zero):
-            self.xs[Index.ENTRY], self.ys[Index.ENTRY] = multiple.value
-            step.value, multiple.value, growth = add_co_z(step.value, multiple.value)
-            self.growth[Index.ENTRY] = growth
+            xs[entry], ys[entry] = self.xs[entry], self.ys[entry]
             program.step(Step.ENTRY)
+
+    def _level_table(self) -> None:
+        program, factor, entry = self._program, self.factor, Index.REVERSED_ENTRY
         with program.repeat(until=program.entry_zero):
-            entry = Index.REVERSED_ENTRY
-            factor.value = factor.value * self.growth[entry]
             point = rescale(Pair(self.xs[entry], self.ys[entry]), factor.value)
+            factor.value = factor.value * self.growth[entry]
             self.xs[entry], self.ys[entry] = point
             program.step(Step.ENTRY)
-        scale.value = z = scale.value * factor.value
+
+    def _fill_table(self) -> None:
+        """The table's Z is 0 if the point's order is too small for it.
+
+        The loop carries products, not their sums, so that its last ones may still be under way.
+        """
+        program, one, a, scale = self._program, self._field.one, self.sum.a, self.sum.scale
+        x, growth = program.variable("multiple's x", bound=8), program.variable("h", bound=16)
+        step_x, step_y, both_ys = (
+            program.variable(name, multiplier=side)
+            for side, name in enumerate(("2P's x", "2P's y", "its y plus the multiple's"))
+        )
+        point, entry = self.sum.addend.value, Index.ENTRY
+        twice, same = double_co_z(point, a.value)
+        step_x.value, step_y.value = (value * one.value for value in twice)
+        x.value, both_ys.value = same.x, (same.y + twice.y) * one.value
+        growth.value, self.factor.value = 2 * point.y, one.value
+        program.seek(Target.START)
+        with program.repeat(until=program.entry_zero):
+            step = Pair(step_x.value, step_y.value)
+            multiple = Pair(x.value, both_ys.value - step.y)
+            self.xs[entry], self.ys[entry], self.growth[entry] = *multiple, growth.value
+            step, multiple, growth.value = add_co_z(step, multiple)
+            step_x.value, step_y.value = step
+            x.value, both_ys.value = multiple.x, multiple.y + step.y
+            program.step(Step.ENTRY)
+        program.call(self.level)
+        scale.value = z = self.factor.value
         a.value = a.value * ((z * z) * (z * z))
         program.require(~self._field.all_zero(z), Outcome.NOT_IN_SUBGROUP)

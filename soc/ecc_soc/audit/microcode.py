@@ -33,6 +33,7 @@ Cell = int | str
 """A register, by number, or another thing that can hold a secret."""
 
 _MODULUS, _SIGN, _OVERFLOW = "the modulus", "the flags", "the overflow flag"
+_INVERTER = "the inverter"
 
 
 @dataclass
@@ -182,7 +183,12 @@ class _Walk:
             case Op.ADD | Op.COMPARE:
                 sources = [a] * bool(i["scale"]) + [b] * i["use_b"]
                 sources += [_MODULUS] * (i["constant"] is Constant.BIAS)
+                sources += [_INVERTER] * (i["constant"] is Constant.INVERSE)
                 assign([d] + [_SIGN] * (i["op"] is Op.COMPARE), *sources)
+                if i["constant"] is Constant.INVERSE and not place.partial:
+                    assign([_INVERTER])
+            case Op.INVERT:
+                assign([_INVERTER], a, b, _INVERTER)
             case Op.SELECT:
                 assign([d], a, b, also=tested)
             case Op.MOVE if i["index"] is Index.DIGIT:
@@ -206,7 +212,7 @@ class _Walk:
                 assign([_MODULUS], a)
             case Op.SIZE:
                 assign([_OVERFLOW])
-            case Op.STEP | Op.FLAG | Op.STORE | Op.CLEAR | Op.EXTEND:
+            case Op.STEP | Op.FLAG | Op.STORE | Op.CLEAR | Op.EXTEND | Op.MARK:
                 pass
             case op:
                 raise NotImplementedError(f"The audit has no rule for {op}")

@@ -21,7 +21,9 @@ class OnCurve:
     signing: bool = False
 
     protected_part: ClassVar = "point arithmetic"
-    protected_routines: ClassVar = ("table", "window", "window step", "last addition", "bit by bit")
+    protected_routines: ClassVar = (
+        *("table", "levelling", "window", "window step", "last addition", "bit by bit"),
+    )
 
     @property
     def bits(self) -> int:
@@ -65,7 +67,7 @@ class OnRsaKey:
     bits: ClassVar = 512
     name: ClassVar = "RSA signing"
     protected_part: ClassVar = "ladder"
-    protected_routines: ClassVar = ("ladder",)
+    protected_routines: ClassVar = ("ladder", "power by a window")
 
     def check(self, configuration: Configuration) -> None:
         _require(configuration, Command.RSA_SIGN_CRT, self.bits)

@@ -1,6 +1,7 @@
 """X25519 (RFC 7748) and Ed25519 (RFC 8032). The driver clamps and hashes; the core computes."""
 
 import hmac
+from dataclasses import replace
 from hashlib import sha512
 
 from ecc_core.abi import Outcome
@@ -31,6 +32,7 @@ _SETUP = Setup(
 class Curve25519(Session):
     """The operations on Curve25519. Keys and signatures are the RFCs' byte strings."""
 
+    _with_table: Setup | None = None  # by identity: each load has a `Setup` of its own
     _last_public: tuple[bytes, bytes] | None = None  # a private key's fingerprint, and its point
 
     def x25519(self, private_key: bytes, peer: bytes = _BASE_U) -> bytes:
@@ -52,12 +54,15 @@ class Curve25519(Session):
     def ed25519_sign(self, private_key: bytes, message: Message) -> bytes:
         """The signature of a message. `cycles` leaves out deriving the public key of a new key.
 
+        The first after a load builds the core's table, which `setup_cycles` then includes.
+
         Signing reads the message twice. One nonce with two hashes would reveal the key, so the
         public key is never the caller's, and a file that has changed raises `ValueError`.
         """
         self._require(Command.ED25519_SIGN)
         scalar, prefix = _expanded(private_key)
         with rereadable(as_file(message)) as file:
+            self._build_table()
             fingerprint, public = self._last_public or (b"", b"")
             if not hmac.compare_digest(fingerprint, sha512(prefix).digest()):
                 public = self.ed25519_public_key(private_key)
@@ -88,13 +93,21 @@ class Curve25519(Session):
         numbers |= _halves(challenge.digest(), "challenge_low", "challenge_high")
         record = Command.ED25519_VERIFY.definition
         try:
-            return accepted(lambda: self._operate(_SETUP, record, **numbers))
+            return accepted(lambda: self._operate(replace(_SETUP), record, **numbers))
         except RefusedError as error:
             cause = "The public key is not a canonical point of the curve, or has small order"
             raise _explained(error, cause) from None
 
+    def _build_table(self) -> None:
+        """Even one signature by a new key is faster for it."""
+        is_built = self._setup is not None and self._setup is self._with_table
+        if self.supports(Command.ED25519_TABLE) and not is_built:
+            self._operate(replace(_SETUP), Command.ED25519_TABLE.definition)
+            self._with_table = self._setup
+            self.setup_cycles += self.cycles
+
     def _encoded(self, command: Command, **numbers: int) -> bytes:
-        (result,) = self._operate(_SETUP, command.definition, **numbers)
+        (result,) = self._operate(replace(_SETUP), command.definition, **numbers)
         return result.to_bytes(KEY_BYTES, "little")
 
 

@@ -63,6 +63,7 @@ class Pss:
             _hash(self.mask_hash, b"")
 
     def encode(self, digest: bytes, hash_name: str, modulus_bits: int) -> int:
+        """The number to sign for a digest, with a fresh random salt."""
         length = len(digest) if self.salt_bytes is None else self.salt_bytes
         if _block_bits(digest, modulus_bits) <= 8 * length:
             raise ValueError(

@@ -163,6 +163,9 @@ ecc_status ecc_load_25519(ecc_device *device);
 ecc_status ecc_x25519(ecc_device *device, const uint8_t private_key[32], const uint8_t peer[32],
                       uint8_t secret[32]);
 
+/* Makes ecc_ed25519_point about three times as fast, until the next load. Not every core can. */
+ecc_status ecc_ed25519_build_table(ecc_device *device);
+
 /* scalar times the base, encoded: the public key from the 32 bytes of the clamped scalar, or a
  * signature's R from the 64 bytes of its nonce, SHA-512(prefix, message). */
 ecc_status ecc_ed25519_point(ecc_device *device, const uint8_t *scalar, size_t scalar_bytes,

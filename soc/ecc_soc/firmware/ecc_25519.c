@@ -73,6 +73,10 @@ ecc_status ecc_x25519(ecc_device *device, const uint8_t private_key[32], const u
     return any ? ECC_OK : ECC_ERROR_BAD_POINT;
 }
 
+ecc_status ecc_ed25519_build_table(ecc_device *device) {
+    return run(device, ECC_COMMAND_ED25519_TABLE, NULL, 0, NULL);
+}
+
 ecc_status ecc_ed25519_point(ecc_device *device, const uint8_t *scalar, size_t scalar_bytes,
                              uint8_t point[32]) {
     if (scalar == NULL || (scalar_bytes != BYTES && scalar_bytes != 2 * BYTES))

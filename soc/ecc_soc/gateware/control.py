@@ -83,7 +83,8 @@ class Control(wiring.Component):
         self.registers = {register: _csr_register(register) for register in REGISTERS}
         builder = csr.Builder(addr_width=ADDRESS_BITS, data_width=8 * WORD_BYTES)
         for register, hardware in self.registers.items():
-            builder.add(register.name.lower(), hardware, offset=register.address)
+            if register not in constants:
+                builder.add(register.name.lower(), hardware, offset=register.address)
         self._bridge = csr.Bridge(builder.as_memory_map())
         super().__init__(
             {
@@ -98,7 +99,7 @@ class Control(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.bridge = self._bridge
-        wiring.connect(m, wiring.flipped(self.bus), self._bridge.bus)
+        self._connect(m)
         fields = {register: hardware.f for register, hardware in self.registers.items()}
         events, enable = fields[registers.EVENTS], fields[registers.IRQ_ENABLE]
         command = fields[registers.COMMAND].value
@@ -134,9 +135,21 @@ class Control(wiring.Component):
             events.done.set.eq(self.done & commanded),
             events.refused.set.eq(self.refused),
         ]
-        for register, word in self._constants.items():
-            m.d.comb += [fields[register][f.name].r_data.eq(f.of(word)) for f in register.fields]
         m.d.sync += self.irq.eq(
             (events.done.data & enable.done.data) | (events.refused.data & enable.refused.data)
         )
         return m
+
+    def _connect(self, m: Module) -> None:
+        """The constants are a table beside the CSR multiplexer, whose decoding they would slow."""
+        bus, inner = self.bus, self._bridge.bus
+        found = Signal(8 * WORD_BYTES)
+        for entry, word in self._constants.items():
+            m.submodules[entry.name.lower()] = self.registers[entry]  # for the memory map alone
+            with m.If(bus.addr == entry.address // WORD_BYTES):
+                m.d.comb += found.eq(word)
+        constant = Signal.like(found, reset_less=True)
+        m.d.sync += constant.eq(Mux(bus.r_stb, found, 0))
+        for name in ("addr", "r_stb", "w_stb", "w_data"):
+            m.d.comb += getattr(inner, name).eq(getattr(bus, name))
+        m.d.comb += bus.r_data.eq(inner.r_data | constant)

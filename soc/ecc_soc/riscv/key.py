@@ -55,9 +55,9 @@ class BootKey:
         """Refuses a core that could never verify with this key."""
         configuration = resolve(core)
         command = Command.VERIFY if self.scheme == layout.SCHEME_ECDSA else Command.ED25519_VERIFY
-        if command not in configuration.microcode.commands:
+        if not configuration.supports(command):
             raise ValueError(f"This core has no command {command.name}: choose another preset")
-        if self.bits > (limit := configuration.max_bits):
+        if self.bits > (limit := configuration.curve_limit):
             raise ValueError(
                 f"The curve is too large: {self.bits} bits, and the core takes {limit}"
             )

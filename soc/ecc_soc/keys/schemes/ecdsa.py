@@ -5,7 +5,6 @@ from typing import BinaryIO
 
 from asn1crypto.algos import DSASignature
 
-from ecc_core.commands import Command
 from ecc_core.curves import Curve
 
 from ...driver.accelerator import Accelerator
@@ -37,8 +36,6 @@ class Ecdsa(Scheme):
         if scalar is None:
             raise ValueError("Signing needs a private key, and this is a public one")
         digest = self._digest(message)
-        if accelerator.supports(Command.BUILD_TABLE):
-            accelerator.build_table(curve)
         r, s = accelerator.ecdsa_sign(curve, scalar, digest, hash_name=self.facts["hash"])
         if self.choices.encoding == "raw":
             signature = r.to_bytes(self.size // 2) + s.to_bytes(self.size // 2)

@@ -1,0 +1,92 @@
+"""The inverter as the core uses it: started by one instruction, and emptied by another."""
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from fpmm import Inverter
+from fpmm.pipeline import Taps, distributed_ram, register
+from fpmm.secrecy import Secrecy
+
+from ..machine import Machine
+from ..pipeline import OPERAND_CYCLES
+
+
+class Inversion(wiring.Component):
+    """An `Inverter`, and a RAM that holds its result until a sum takes it.
+
+    Members
+    -------
+    words, top_bit : In
+        The length of a register, and the size less one.
+    issue : In
+        An INVERT starts.
+    valid : In
+        A word of its operands is here.
+    x, p : In
+        That word of the number, and of the modulus.
+    take : In
+        Reads a word of the result, and leaves 0 in its place. Only while not `busy`.
+    word : In
+        That word's number.
+    inverse : Out
+        The word in the same cycle, or 0 without `take`.
+    busy : Out
+        The inverter is working, or erasing itself.
+    """
+
+    words: Signal
+    top_bit: Signal
+    issue: Signal
+    valid: Signal
+    x: Signal
+    p: Signal
+    take: Signal
+    word: Signal
+    inverse: Signal
+    busy: Signal
+
+    def __init__(self, machine: Machine) -> None:
+        self._bits = machine.narrow_bits
+        self._words = machine.words(self._bits)
+        super().__init__(
+            {
+                "words": In(range(self._words + 1)),
+                "top_bit": In(range(self._bits)),
+                **dict.fromkeys(("issue", "valid", "take"), In(1)),
+                **dict.fromkeys(("x", "p"), In(machine.word_bits)),
+                "word": In(range(self._words)),
+                "inverse": Out(machine.word_bits),
+                "busy": Out(1, init=1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.inverter = unit = Inverter(
+            word_bits=len(self.x), max_words=self._words, max_bits=self._bits
+        )
+        result, written = unit.result, Signal.like(self.word, name="written")
+        m.d.comb += [
+            unit.words.eq(register(m, self.words, "unit_words")),
+            unit.bits.eq(register(m, self.top_bit + 1, "unit_bits")),
+            unit.operands.valid.eq(self.valid),
+            unit.operands.payload.x.eq(self.x),
+            unit.operands.payload.p.eq(self.p),
+        ]
+        m.d.sync += written.eq(Mux(result.valid, written + 1, 0))
+        held = distributed_ram(
+            m,
+            "held",
+            write=result.valid | self.take,
+            address=Mux(self.take, self.word, written),
+            data=Mux(self.take, 0, result.payload.word),
+            read=self.word,
+            insist=True,
+            secrecy=Secrecy.ERASED,
+        )
+        m.d.comb += self.inverse.eq(Mux(self.take, held, 0))
+        issued = Taps(m, self.issue, "issued", reset=True)
+        starting = Cat(issued[cycles] for cycles in range(OPERAND_CYCLES)).any()
+        m.d.sync += self.busy.eq(starting | self.valid | ~unit.operands.ready | result.valid)
+        return m

@@ -1,0 +1,67 @@
+"""A scalar read as the columns of a comb, which the curves' fixed-base tables share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..compiler import Element, Program
+from ..isa import Step, Target
+
+
+class Columns:
+    """The columns of an odd scalar, for `tables` tables of w teeth each.
+
+    With N = L·teeth, an odd k is Σ ±2^i over i < N, where the signs are the bits of k + 2^N from
+    bit 1 up. Its column j is Σ ±2^(tL), with the signs of i = tL + j. L is the core's stride.
+
+    In a table's digit, the lowest tooth gives the sign. Entry e is that tooth, plus the highest if
+    e has bit 0 and else less it, and so on down.
+
+    Attributes
+    ----------
+    spread : Variable
+        2^(N − L), the weight of the last tooth, once `measure` has run.
+    """
+
+    def __init__(self, program: Program, tables: int) -> None:
+        self._program = program
+        self._teeth = tables * program.machine.window_bits
+        self._top = program.variable("2^N", bound=1, kept=True)
+        self.spread = program.variable("2^(N − L)", bound=1, public=True)
+        self._signs = program.variable("signs", bound=1)
+
+    def measure(self) -> None:
+        """Sets the stride to the least L for which N covers the size."""
+        program, teeth = self._program, self._teeth
+        weight = program.variable("2^L", bound=1, public=True)
+        powers = {weight: 1, self.spread: teeth - 1, self._top: teeth}
+        for power in powers:
+            power.value = program.integer(1)
+        program.seek(Target.START)
+        with program.repeat(until=program.past_size):
+            for power, bits in powers.items():
+                power.value = program.shift(power.value, bits)
+            program.step(Step.UP, teeth)
+        program.seek(Target.START)
+        with program.repeat(until=program.last_bit.revealed()):
+            program.step(Step.UP)
+            program.read_bit(weight.value)
+        program.mark()
+
+    def begin(self, odd_scalar: Element) -> None:
+        """Takes a scalar that fits the size, and puts the cursor on its first column."""
+        self._signs.value = self._program.trusted(odd_scalar + self._top.value)
+        self._program.seek(Target.STRIDE)
+
+    def read(self, table: int) -> None:
+        """Makes the digit a table's part of the column. The tables must come in order, from 0."""
+        program = self._program
+        program.read_teeth(self._signs.value, program.machine.window_bits, leap=table > 0)
+
+    @contextmanager
+    def stride_times(self) -> Iterator[None]:
+        """Runs its body L times."""
+        program = self._program
+        program.seek(Target.STRIDE)
+        with program.repeat(until=program.at_start):
+            yield
+            program.step(Step.DOWN)
