@@ -29,8 +29,14 @@ class Board:
     loader: tuple[str, ...]
     """The command that programs it, without the bitstream's path."""
     only_core: bool = False
+    soc_core: str | None = None
+    """The preset for the `soc` top, if `core` would leave its CPU too little block RAM."""
     held_high: tuple[tuple[str, str], ...] = ()
     """Pins, by resource and subsignal."""
+
+    def core_for(self, top: str) -> str:
+        """The preset that the board has in that top, unless another is chosen."""
+        return self.soc_core if top == "soc" and self.soc_core else self.core
 
     @property
     def family(self) -> Family:
@@ -44,7 +50,7 @@ def _ulx3s(platform: Any, size: str) -> Board:
         toolchain=Ecp5Toolchain(),
         device=(size, "--package", "CABGA381", "--speed", "6"),
         reset="button_fire",
-        core="default",
+        core="fast",
         clock_mhz={"bridge": 150, "soc": 50},
         loader=("openFPGALoader", "-b", "ulx3s", "-m"),
         held_high=(("esp32", "gpio0"),),  # or the ESP32 starts in its own boot loader
@@ -66,8 +72,10 @@ def _arty(platform: Any, size: int) -> Board:
 _ULX3S_85F = _ulx3s(ulx3s.ULX3S_85F_Platform, "--85k")
 
 BOARDS = {
-    "ulx3s-12f": replace(_ulx3s(ulx3s.ULX3S_12F_Platform, "--12k"), clock_mhz={"bridge": 150}),
-    "ulx3s-25f": _ulx3s(ulx3s.ULX3S_25F_Platform, "--25k"),
+    "ulx3s-12f": replace(
+        _ulx3s(ulx3s.ULX3S_12F_Platform, "--12k"), core="default", clock_mhz={"bridge": 150}
+    ),
+    "ulx3s-25f": replace(_ulx3s(ulx3s.ULX3S_25F_Platform, "--25k"), soc_core="default"),
     "ulx3s-45f": _ulx3s(ulx3s.ULX3S_45F_Platform, "--45k"),
     "ulx3s-85f": _ULX3S_85F,
     "ecpix5-85": replace(

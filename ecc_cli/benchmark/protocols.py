@@ -21,10 +21,13 @@ def count_cycles(configuration: Configuration) -> dict[str, int]:
             device.build_table(P256)
             valid &= device.ecdsa_sign(P256, key, _DIGEST) == signature
             cycles |= {"table": device.table_cycles, "sign": device.cycles}
+            valid &= device.ecdsa_verify(P256, point, _DIGEST, signature)
+            cycles["verify_with_table"] = device.cycles
         if device.supports(Command.X25519):
             device.x25519(seed)
             cycles |= {"load_25519": device.setup_cycles, "x25519": device.cycles}
             public, signed = device.ed25519_public_key(seed), device.ed25519_sign(seed, _DIGEST)
+            cycles["ed25519_table"] = device.setup_cycles - cycles["load_25519"]
             cycles["ed25519_sign"] = device.cycles
             valid &= device.ed25519_verify(public, _DIGEST, signed)
             cycles["ed25519_verify"] = device.cycles

@@ -1,15 +1,12 @@
 """The benchmark's figures as tables, beside its goals and other accelerators."""
 
-import operator
-from collections.abc import Callable
-from contextlib import suppress
-from functools import reduce
 from typing import Any
 
 from ecc_core.gateware.interlock import STALLS
 
 from ..tables import table
 from .cycles import CURVES
+from .headline import TIMES
 
 Figures = dict[str, Any]
 BASELINE = "baseline"
@@ -45,11 +42,13 @@ PEERS = [
 
 _OPERATIONS = {
     "sign_without_table": "ECDSA sign, no table",
-    "verify": "ECDSA verify",
+    "verify": "ECDSA verify, no table",
     "table": "Building the table",
     "sign": "ECDSA sign",
+    "verify_with_table": "ECDSA verify",
     "load_25519": "Curve25519 setup",
     "x25519": "X25519",
+    "ed25519_table": "Building Ed25519's table",
     "ed25519_sign": "Ed25519 sign",
     "ed25519_verify": "Ed25519 verify",
     **{
@@ -64,74 +63,21 @@ _OPERATIONS = {
 }
 
 
-def _time(figures: Figures, core: str, curve: str = "P-256") -> float:
-    return figures["cores"][core]["time_ms"][curve]
-
-
-def _p256(figures: Figures, core: str = "default") -> int:
-    return figures["cores"][core]["cycles"]["P-256"]
-
-
-def _logic_time(figures: Figures, core: str) -> float:
-    return _p256(figures, core) * figures["cores"][core]["xc7"]["logic_ns"]
-
-
-def _at(*path: str) -> Callable[[Figures], Any]:
-    return lambda figures: reduce(operator.getitem, path, figures)
-
-
-def _operation(core: str, name: str) -> Callable[[Figures], int]:
-    return _at("cores", core, "operations", name)
-
-
-_AT_MOST, _AT_LEAST = "at most", "at least"
-_GOALS: list[tuple[str, str, float, Callable[[Figures], float]]] = [
-    ("default: P-256 on ECP5, ms", _AT_MOST, 1.0, lambda f: _time(f, "default")),
-    ("default: speed-up", _AT_LEAST, 2.5, lambda f: _time(f, BASELINE) / _time(f, "default")),
-    ("default: P-521 on ECP5, ms", _AT_MOST, 8.4, lambda f: _time(f, "default", "P-521")),
-    ("default: signing on ECP5, ms", _AT_MOST, 0.7, lambda f: _time(f, "default", "sign")),
-    ("default: verifying on ECP5, ms", _AT_MOST, 1.25, lambda f: _time(f, "default", "verify")),
-    ("default: LUT on xc7", _AT_MOST, 4500, _at("cores", "default", "xc7", "lut")),
-    ("default: block RAM on xc7", _AT_MOST, 16, _at("cores", "default", "xc7", "bram")),
-    ("full: cycles / default's", _AT_MOST, 1.03, lambda f: _p256(f, "full") / _p256(f)),
-    ("full: RSA-2048 verifying, cycles", _AT_MOST, 130_000, _operation("full", "RSA-2048 verify")),
-    ("full: RSA-2048 signing, cycles", _AT_MOST, 2_600_000, _operation("full", "RSA-2048 sign")),
-    ("full: DSP on ECP5", _AT_MOST, 20, _at("cores", "full", "ecp5", "dsp")),
-    ("xc7: P-256 cycles", _AT_MOST, 110_000, _at("cores", "xc7", "cycles", "P-256")),
-    (
-        "xc7: speed-up in cycles x logic delay",
-        _AT_LEAST,
-        3,
-        lambda f: _logic_time(f, BASELINE) / _logic_time(f, "xc7"),
-    ),
-    ("small: P-256 cycles", _AT_MOST, 750_000, _at("cores", "small", "cycles", "P-256")),
-    ("small: MHz on iCE40UP5K", _AT_LEAST, 24, _at("cores", "small", "ice40", "fmax_mhz")),
-    ("hardened: cycles / default's", _AT_MOST, 1.6, lambda f: _p256(f, "hardened") / _p256(f)),
-    ("fpmm: MHz on ECP5", _AT_LEAST, 200, _at("multipliers", "fpmm", "ecp5", "fmax_mhz")),
-    ("fpmm: LUT on xc7", _AT_MOST, 800, _at("multipliers", "fpmm", "xc7", "lut")),
-    ("fpmm-17x24: DSP x interval", _AT_MOST, 440, _at("multipliers", "fpmm-17x24", "dsp_cycles")),
-    ("simulator: speed-up", _AT_LEAST, 100, _at("simulator", "speedup")),
-]
-
-
-def goals(figures: Figures) -> list[Figures]:
-    """Those for which this run has the figures."""
-    found = []
-    for name, sense, bound, measure in _GOALS:
-        with suppress(KeyError):
-            value = measure(figures)
-            met = value <= bound if sense == _AT_MOST else value >= bound
-            goal = f"{sense} {bound:,}"
-            found.append({"what": name, "goal": goal, "measured": round(value, 3), "met": met})
-    return found
-
-
 def render(figures: Figures) -> str:
     cores = figures["cores"]
     on_curves = {name: core for name, core in cores.items() if "cycles" in core}
     designs = {**cores, **figures["multipliers"]}
     area_keys = ("dsp", "lut", "ff", "bram", "fmax_mhz", "logic_ns")
+    times, software = figures["headline"], figures["software"]
     sections = {
+        "Milliseconds. Those in software are on one core, and depend on this machine": table(
+            [
+                "Operation",
+                f"fast, at {times['mhz'] or '-'} MHz",
+                software.get("version", "OpenSSL"),
+            ],
+            ([label, times[key], software.get(key)] for key, (label, *_) in TIMES.items()),
+        ),
         "Cycles of k*P (and of loading the curve)": table(
             ["Core", *CURVES],
             (
@@ -162,16 +108,16 @@ def render(figures: Figures) -> str:
             ),
         ),
         "Products, and cycles stalled by reason, on P-256": table(
-            ["Core", "Products", "Utilisation", *STALLS],
+            ["Core", "Products", "Utilisation", *map(str.capitalize, STALLS)],
             (
                 [name, core["products"], f"{core['utilisation']:.0%}", *core["stalls"].values()]
                 for name, core in cores.items()
                 if "stalls" in core
             ),
         ),
-        "Simulator": table(["What", "Measured"], figures["simulator"].items()),
+        "Simulator": table(["What", "Measured"], _in_words(figures["simulator"])),
         "A P-256 verification on the RISC-V system": table(
-            ["What", "Measured"], figures.get("secure_boot", {}).items()
+            ["What", "Measured"], _in_words(figures.get("secure_boot", {}))
         ),
         "Goals": table(
             ["What", "Goal", "Measured", "Met"], (list(goal.values()) for goal in figures["goals"])
@@ -181,6 +127,10 @@ def render(figures: Figures) -> str:
         ),
     }
     return "\n\n".join(f"{title}\n\n{body}" for title, body in sections.items())
+
+
+def _in_words(figures: Figures) -> list[tuple[str, Any]]:
+    return [(key.replace("_", " ").capitalize(), value) for key, value in figures.items()]
 
 
 def _cycles(core: Figures, curve: str) -> str | None:

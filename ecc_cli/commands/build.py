@@ -63,7 +63,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Result:
     board = BOARDS[arguments.board]
-    core, names = arguments.core or find_core(board.core), flow.product_names(board)
+    core = arguments.core or find_core(board.core_for(arguments.top))
+    names = flow.product_names(board)
     if arguments.top not in board.clock_mhz:
         raise ValueError(f"The {arguments.top} top does not fit the {arguments.board}")
     if board.only_core and core.name in PRESETS.keys() - {board.core}:
@@ -112,7 +113,8 @@ def _build(
         return top, flow.build(top, directory, seeds=seeds)
 
     mhz = board.clock_mhz[arguments.top] if arguments.clock is None else arguments.clock
-    if arguments.clock is None and arguments.core and arguments.core.name != board.core:
+    is_own = not arguments.core or arguments.core.name == board.core_for(arguments.top)
+    if arguments.clock is None and not is_own:
         try:
             return at(mhz, seeds=1)
         except TimingError as error:

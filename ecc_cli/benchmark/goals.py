@@ -1,0 +1,104 @@
+"""The benchmark's targets, and how its figures measure up to them."""
+
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from functools import reduce
+from typing import Any
+
+from .headline import TIMES
+from .report import BASELINE, Figures
+
+_FAST_MS = {
+    "mul_ms": 0.5,
+    "p521_ms": 3.7,
+    "sign_ms": 0.2,
+    "verify_ms": 0.6,
+    "x25519_ms": 0.5,
+    "ed25519_sign_ms": 0.2,
+    "ed25519_verify_ms": 0.6,
+    "rsa2048_sign_ms": 8.5,
+}
+
+
+def _time(figures: Figures, core: str, curve: str = "P-256") -> float:
+    return figures["cores"][core]["time_ms"][curve]
+
+
+def _p256(figures: Figures, core: str = "default") -> int:
+    return figures["cores"][core]["cycles"]["P-256"]
+
+
+def _logic_time(figures: Figures, core: str) -> float:
+    return _p256(figures, core) * figures["cores"][core]["xc7"]["logic_ns"]
+
+
+def _at(*path: str) -> Callable[[Figures], Any]:
+    return lambda figures: reduce(operator.getitem, path, figures)
+
+
+def _operation(core: str, name: str) -> Callable[[Figures], int]:
+    return _at("cores", core, "operations", name)
+
+
+_AT_MOST, _AT_LEAST = "at most", "at least"
+_GOALS: list[tuple[str, str, float, Callable[[Figures], float]]] = [
+    *(
+        (
+            f"fast: {TIMES[key][0]}, ms",
+            _AT_MOST,
+            most,
+            _at("cores", TIMES[key][1], "time_ms", TIMES[key][2]),
+        )
+        for key, most in _FAST_MS.items()
+    ),
+    ("fast: loading P-256, cycles", _AT_MOST, 7000, _at("cores", "fast", "setup_cycles", "P-256")),
+    ("fast: LUT on ECP5", _AT_MOST, 9000, _at("cores", "fast", "ecp5", "lut")),
+    ("fast: DSP on ECP5", _AT_MOST, 20, _at("cores", "fast", "ecp5", "dsp")),
+    ("default: P-256 on ECP5, ms", _AT_MOST, 1.0, lambda f: _time(f, "default")),
+    ("default: speed-up", _AT_LEAST, 2.5, lambda f: _time(f, BASELINE) / _time(f, "default")),
+    ("default: P-521 on ECP5, ms", _AT_MOST, 8.4, lambda f: _time(f, "default", "P-521")),
+    ("default: signing on ECP5, ms", _AT_MOST, 0.7, lambda f: _time(f, "default", "sign")),
+    ("default: verifying on ECP5, ms", _AT_MOST, 1.25, lambda f: _time(f, "default", "verify")),
+    ("default: LUT on xc7", _AT_MOST, 4500, _at("cores", "default", "xc7", "lut")),
+    ("default: block RAM on xc7", _AT_MOST, 16, _at("cores", "default", "xc7", "bram")),
+    ("full: P-256 cycles", _AT_MOST, 126_000, lambda f: _p256(f, "full")),
+    ("full: RSA-2048 verifying, cycles", _AT_MOST, 130_000, _operation("full", "RSA-2048 verify")),
+    ("full: RSA-2048 signing, cycles", _AT_MOST, 2_600_000, _operation("full", "RSA-2048 sign")),
+    ("full: DSP on ECP5", _AT_MOST, 20, _at("cores", "full", "ecp5", "dsp")),
+    ("xc7: P-256 cycles", _AT_MOST, 92_000, _at("cores", "xc7", "cycles", "P-256")),
+    (
+        "xc7: speed-up in cycles x logic delay",
+        _AT_LEAST,
+        3,
+        lambda f: _logic_time(f, BASELINE) / _logic_time(f, "xc7"),
+    ),
+    ("small: P-256 cycles", _AT_MOST, 750_000, _at("cores", "small", "cycles", "P-256")),
+    ("small: MHz on iCE40UP5K", _AT_LEAST, 24, _at("cores", "small", "ice40", "fmax_mhz")),
+    ("hardened: cycles / default's", _AT_MOST, 1.6, lambda f: _p256(f, "hardened") / _p256(f)),
+    ("fpmm: MHz on ECP5", _AT_LEAST, 200, _at("multipliers", "fpmm", "ecp5", "fmax_mhz")),
+    ("fpmm: LUT on xc7", _AT_MOST, 800, _at("multipliers", "fpmm", "xc7", "lut")),
+    ("fpmm-17x24: DSP x interval", _AT_MOST, 440, _at("multipliers", "fpmm-17x24", "dsp_cycles")),
+    *(
+        (
+            f"compiler: ten times the products, {shape}",
+            _AT_MOST,
+            15,
+            _at("compiler", shape, "ratio"),
+        )
+        for shape in ("chain", "independent")
+    ),
+    ("simulator: speed-up", _AT_LEAST, 100, _at("simulator", "speedup")),
+]
+
+
+def goals(figures: Figures) -> list[Figures]:
+    """Those for which this run has the figures."""
+    found = []
+    for name, sense, bound, measure in _GOALS:
+        with suppress(KeyError):
+            value = measure(figures)
+            met = value <= bound if sense == _AT_MOST else value >= bound
+            goal = f"{sense} {bound:,}"
+            found.append({"what": name, "goal": goal, "measured": round(value, 3), "met": met})
+    return found
