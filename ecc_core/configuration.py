@@ -63,7 +63,7 @@ class Configuration:
         256 bits up and not hardened. To insist on them, name them in `sets`.
     inverter : str
         `fermat` inverts by a power, on the multipliers. `divsteps` adds an `fpmm.Inverter`, which
-        is several times as fast, and needs distributed RAM.
+        is several times as fast.
     large_tables : bool
         With `fast_ecdsa` and at most two multipliers: a RAM for more multiples of the generator,
         which speed up signing and verifying.

@@ -12,7 +12,7 @@ from typing import Any
 
 from ecc_core import PRESETS, Command, Configuration
 from ecc_soc import Peripheral
-from fpmm import catalog
+from fpmm import Folding, catalog
 from fpmm.cells import Family
 from fpmm.check import check
 from fpmm.flow.tools import package_directory
@@ -92,7 +92,7 @@ def _measure(arguments: Namespace) -> Result:
     for name in dict.fromkeys(arguments.core or (CORES if arguments.all else USUAL)):
         core = CORES[name]
         figures["cores"][name] = entry = _simulate(core)
-        jobs += [(entry, family, partial(_peripheral, core)) for family in _families(name)]
+        jobs += [(entry, family, partial(_peripheral, core)) for family in _families(core)]
     for name, families in MULTIPLIERS.items() if arguments.all else ():
         verdict = check(partial(catalog.make, name, bits=_MULTIPLIER_BITS), vectors=100)
         figures["multipliers"][name] = entry = asdict(verdict)
@@ -131,11 +131,11 @@ def _simulate(core: Configuration) -> dict[str, Any]:
     return figures | {"operations": operations}
 
 
-def _families(name: str) -> tuple[str, ...]:
-    """`fast` is made for the ECP5's DSP blocks, and only a compact core fits an iCE40."""
-    if name in (FAST, WITH_RSA):
+def _families(core: Configuration) -> tuple[str, ...]:
+    """Folding is made for the ECP5's blocks, and only a compact core fits an iCE40."""
+    if isinstance(core.sample_multiplier, Folding):
         return ("ecp5",)
-    return ("ecp5", "xc7", "ice40") if CORES[name].compact else ("ecp5", "xc7")
+    return ("ecp5", "xc7", "ice40") if core.compact else ("ecp5", "xc7")
 
 
 def _peripheral(core: Configuration, family: Family) -> Design:

@@ -10,7 +10,7 @@ from ..pipeline import (
     PICK_CYCLES,
     STALL_CYCLES,
 )
-from .graph import Node
+from .graph import Home, Node
 
 _SUMS = (Op.ADD, Op.COMPARE, Op.SELECT, Op.MOVE)
 _PLAIN, _PRODUCT, _SUM, _AFTER_SUMS, _BIT, _AFTER_BITS = range(6)
@@ -41,7 +41,9 @@ class Clock:
         self._kinds = list(map(_kind, nodes))
         self._pinned = [node.multiplier for node in nodes]
         products = {node: n for n, node in enumerate(nodes) if node.op is Op.MULTIPLY}
-        carried = {node.home: n for node, n in products.items() if node.home}
+        carried: dict[Home | None, int] = {
+            node.home: n for node, n in products.items() if node.home
+        }
         self._carries = bool(carried)
         # The products that each waits for, which may be those of the round before.
         sources = (

@@ -103,7 +103,9 @@ class Core(wiring.Component):
             packed=configuration.compact,
         )
         m.submodules.sequencer = sequencer = Sequencer(microcode=microcode, ram=family.ram)
-        inversion = Inversion(machine) if microcode.uses(Op.INVERT) else None
+        inversion = None
+        if microcode.uses(Op.INVERT):
+            inversion = Inversion(machine, lut_ram=family.mac.has_lut_ram)
         m.submodules.execution = execution = Execution(
             multipliers=units,
             inversion=inversion,

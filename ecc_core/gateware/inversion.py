@@ -46,7 +46,8 @@ class Inversion(wiring.Component):
     inverse: Signal
     busy: Signal
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, *, lut_ram: bool) -> None:
+        self._lut_ram = lut_ram
         self._bits = machine.narrow_bits
         self._words = machine.words(self._bits)
         super().__init__(
@@ -64,7 +65,7 @@ class Inversion(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.inverter = unit = Inverter(
-            word_bits=len(self.x), max_words=self._words, max_bits=self._bits
+            word_bits=len(self.x), max_words=self._words, max_bits=self._bits, lut_ram=self._lut_ram
         )
         result, written = unit.result, Signal.like(self.word, name="written")
         m.d.comb += [
@@ -82,7 +83,7 @@ class Inversion(wiring.Component):
             address=Mux(self.take, self.word, written),
             data=Mux(self.take, 0, result.payload.word),
             read=self.word,
-            insist=True,
+            insist=self._lut_ram,
             secrecy=Secrecy.ERASED,
         )
         m.d.comb += self.inverse.eq(Mux(self.take, held, 0))

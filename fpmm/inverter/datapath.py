@@ -29,7 +29,7 @@ class Beat:
 
 
 def secret_ram(
-    m: Module, name: str, *, write: Value, address: Value, data: Value, read: Value
+    m: Module, name: str, *, write: Value, address: Value, data: Value, read: Value, insist: bool
 ) -> Value:
     """A `distributed_ram` that the inverter erases."""
     return distributed_ram(
@@ -39,7 +39,7 @@ def secret_ram(
         address=address,
         data=data,
         read=read,
-        insist=True,
+        insist=insist,
         secrecy=Secrecy.ERASED,
     )
 
@@ -83,8 +83,9 @@ class Pair:
         at: int,
         load_u: Value,
         load_v: Value,
+        lut_ram: bool,
     ) -> None:
-        self._m, self._beat, self._at = m, beat, at
+        self._m, self._beat, self._at, self._lut_ram = m, beat, at, lut_ram
         u_name, self._v_name = names
         self.u, self.v = (Signal(len(load_v), name=f"{name}_read") for name in names)
         clear = beat.clear[at]
@@ -108,4 +109,5 @@ class Pair:
             address=beat.index[then],
             data=word,
             read=beat.index[self._at],
+            insist=self._lut_ram,
         )

@@ -21,6 +21,8 @@ class Inverter(wiring.Component):
                 index   f, g    +       g ± f   write g/2
                                 d, e    +       e ± d       e ± d ± p   write e/2
 
+    `lut_ram` asks synthesis for distributed RAM. Turn it off for an FPGA that has none.
+
     Members
     -------
     words : In
@@ -47,12 +49,19 @@ class Inverter(wiring.Component):
     result: stream.Interface
 
     def __init__(
-        self, *, word_bits: int, max_words: int, max_bits: int, min_words: int = 1
+        self,
+        *,
+        word_bits: int,
+        max_words: int,
+        max_bits: int,
+        min_words: int = 1,
+        lut_ram: bool = True,
     ) -> None:
         check_integer("Word bits", word_bits, 2, 1024)
         check_integer("Max words", max_words, 1, 1024)
         check_integer("Min words", min_words, 1, max_words)
         check_integer("Max bits", max_bits, 1, word_bits * max_words - 2)
+        self._lut_ram = lut_ram
         self.word_bits = word_bits
         self.min_words = min_words
         self.max_words = max_words
@@ -93,14 +102,14 @@ class Inverter(wiring.Component):
         # Loading is a divstep too: from δ = -½, g = 2x and e = 2, it leads to ½, x and 1.
         sign = Sign(Signal(name="plus", reset_less=True), Signal(name="minus", reset_less=True))
         twice_x = Cat(register(m, x[-1], "x_top"), x[:-1])
-        fg = Pair(m, "fg", beat, sign, at=1, load_u=p, load_v=twice_x)
+        fg = Pair(m, "fg", beat, sign, at=1, load_u=p, load_v=twice_x, lut_ram=self._lut_ram)
         fg.store_half(fg.total, after=2)
         self._decide(m, beat, fg, sign, closing=Taps(m, schedule.closing, "closing")[2])
 
         late = Sign(register(m, sign.plus, "late_plus"), register(m, sign.minus, "late_minus"))
         start = Taps(m, schedule.loading & schedule.first, "start")[2]
         two = Cat(0, start, Const(0, self.word_bits - 2))
-        de = Pair(m, "de", beat, late, at=2, load_u=Const(0), load_v=two)
+        de = Pair(m, "de", beat, late, at=2, load_u=Const(0), load_v=two, lut_ram=self._lut_ram)
         modulus = secret_ram(
             m,
             "p",
@@ -108,6 +117,7 @@ class Inverter(wiring.Component):
             address=beat.index[1],
             data=p,
             read=beat.index[3],
+            insist=self._lut_ram,
         )
         correction = self._correct(m, beat, de, late)
         corrected = add_multiple(m, "corrected", de.total, modulus, correction, beat.first[3])

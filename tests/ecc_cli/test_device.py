@@ -101,7 +101,7 @@ def test_selftest(board):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("core", ["small", "hardened", "rsa", "kummer"])
+@pytest.mark.parametrize("core", ["fast", "small", "hardened", "rsa", "kummer"])
 def test_selftest_on_other_presets(core):
     assert fpmm_json("selftest", "--core", core)["passed"] > 0
 

@@ -1,5 +1,7 @@
 """Curves and RSA in the one core `full`, whose two limits differ."""
 
+from contextlib import nullcontext
+
 import pytest
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives import serialization as forms
@@ -65,3 +67,14 @@ def test_each_limit_is_for_its_own_commands(folder):
     power = ("modexp", *FULL, "--public", "--base", 3, "--exponent", 5, "--modulus")
     assert fpmm_json(*power, 2**4096 - 1)["result"] == hex(243)
     assert_bad_input(fpmm(*power, 2**4096 + 1), "takes 4096")
+
+
+def test_the_self_test_runs_every_command_with_curves_and_rsa_by_turns():
+    ran = []
+    with ecc_soc.simulate_bus("full") as bus:
+        device = ecc_soc.Accelerator(bus, _watcher=lambda code, _: nullcontext(ran.append(code)))
+        assert [check.error for check in ecc_soc.self_test(device) if check.error] == []
+    assert {*ran, Command.WIPE} == set(filter(device.supports, Command))
+    first_rsa = ran.index(Command.LOAD_MODULUS)
+    assert Command.MULTIPLY in ran[:first_rsa]
+    assert Command.MULTIPLY in ran[first_rsa:]

@@ -104,6 +104,14 @@ class Files:
 
 
 @needs_openssl
+@pytest.mark.sweep
+@pytest.mark.parametrize("bits", [2048, 4096])
+def test_openssl_both_ways_on_the_full_core(tmp_path, bits):
+    files = Files(tmp_path, "genrsa", bits)
+    assert files.both_ways(("--core", "full", "--padding", "pss", "--blind"), PSS) == "pss"
+
+
+@needs_openssl
 @pytest.mark.parametrize(
     "generate",
     [
@@ -190,5 +198,6 @@ def test_a_changed_vector_fails(tmp_path, right, wrong):
 
 
 @pytest.mark.sweep
-def test_every_published_case():
-    assert verdict(published(VECTORS)) == (0, "250 passed, 0 failed, 0 skipped")
+@pytest.mark.parametrize("core", ["rsa", "full"])
+def test_every_published_case(core):
+    assert verdict(published(VECTORS), "--core", core) == (0, "250 passed, 0 failed, 0 skipped")

@@ -87,10 +87,11 @@ def test_a_sample_of_curves(folder, curve):
 
 
 @pytest.mark.sweep
-def test_every_prime_curve_that_openssl_lists(folder):
+@pytest.mark.parametrize("core", ["default", "fast", "full"])
+def test_every_prime_curve_that_openssl_lists(folder, core):
     for curve in prime_curves():
         if curve != "SM2":
-            both_ways(folder, curve)
+            both_ways(folder, curve, "--core", core)
 
 
 def test_the_small_core(folder):

@@ -36,8 +36,9 @@ def test_the_start_of_each_published_file(name):
 
 @pytest.mark.sweep
 @pytest.mark.parametrize(("name", "count"), FILES.items())
-def test_every_published_case(name, count):
-    assert verdict(published(name)) == (0, f"{count} passed, 0 failed, 0 skipped")
+@pytest.mark.parametrize("core", ["default", "fast", "full"])
+def test_every_published_case(name, count, core):
+    assert verdict(published(name), "--core", core) == (0, f"{count} passed, 0 failed, 0 skipped")
 
 
 def ecdh_case(key, *, error=0):

@@ -170,7 +170,8 @@ class Products:
             if lender:
                 total.point, last_t.value = point, point.t
                 with program.when(~lender.built):
-                    total.point = plus_base(Extended(*total.point, last_t.value))
+                    x, y, z = total.point
+                    total.point = plus_base(Extended(x, y, z, last_t.value))
             else:
                 total.point = plus_base(point)
 

@@ -54,7 +54,7 @@ class Curve25519(Session):
     def ed25519_sign(self, private_key: bytes, message: Message) -> bytes:
         """The signature of a message. `cycles` leaves out deriving the public key of a new key.
 
-        The first after a load builds the core's table, which `setup_cycles` then includes.
+        It calls `ed25519_build_table`, which pays even for one signature by a new key.
 
         Signing reads the message twice. One nonce with two hashes would reveal the key, so the
         public key is never the caller's, and a file that has changed raises `ValueError`.
@@ -62,7 +62,7 @@ class Curve25519(Session):
         self._require(Command.ED25519_SIGN)
         scalar, prefix = _expanded(private_key)
         with rereadable(as_file(message)) as file:
-            self._build_table()
+            self.ed25519_build_table()
             fingerprint, public = self._last_public or (b"", b"")
             if not hmac.compare_digest(fingerprint, sha512(prefix).digest()):
                 public = self.ed25519_public_key(private_key)
@@ -98,13 +98,17 @@ class Curve25519(Session):
             cause = "The public key is not a canonical point of the curve, or has small order"
             raise _explained(error, cause) from None
 
-    def _build_table(self) -> None:
-        """Even one signature by a new key is faster for it."""
+    def ed25519_build_table(self) -> None:
+        """Speeds up Ed25519's public keys and signatures until the next load, if the core can.
+
+        It builds only once, and adds to `setup_cycles`.
+        """
         is_built = self._setup is not None and self._setup is self._with_table
         if self.supports(Command.ED25519_TABLE) and not is_built:
+            cycles = self.cycles
             self._operate(replace(_SETUP), Command.ED25519_TABLE.definition)
             self._with_table = self._setup
-            self.setup_cycles += self.cycles
+            self.setup_cycles, self.cycles = self.setup_cycles + self.cycles, cycles
 
     def _encoded(self, command: Command, **numbers: int) -> bytes:
         (result,) = self._operate(replace(_SETUP), command.definition, **numbers)

@@ -109,7 +109,10 @@ def test_ed25519(tiny):
     challenge = hashlib.sha512(signature[:32] + public + message).digest()
     assert c.load_25519() == OK
     assert c.ed25519_point(nonce, Output(32)) == (OK, signature[:32])
+    without_table = c.cycles()
+    assert c.ed25519_build_table() == OK
     assert c.ed25519_point(scalar, Output(32)) == (OK, public)
+    assert c.cycles() < without_table / 2
     assert c.ed25519_sign(scalar, nonce, challenge, Output(32)) == (OK, signature[32:])
     assert c.ed25519_verify(public, challenge, signature) == OK
     assert c.ed25519_verify(public, nonce, signature) == Outcome.BAD_SIGNATURE
