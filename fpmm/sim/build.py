@@ -17,6 +17,12 @@ from ..flow.tools import FIRST_RUN, package_directory, run, yosys
 _log = logging.getLogger(__name__)
 _SHIM = Path(__file__).with_name("shim.cc")
 _FLAGS = ("-std=c++17", "-shared", "-fPIC", "-fvisibility=hidden", "-DNDEBUG", "-DCXXRTL_NDEBUG")
+# On a model's one huge function, these passes cost much time and gain no speed. Clang ignores them.
+_QUICKER = (
+    *("--param", "sccvn-max-alias-queries-per-access=50"),
+    *("--param", "dse-max-alias-queries-per-store=8"),
+    *("-fno-tree-slp-vectorize", "-fno-gcse", "-fno-schedule-insns2"),
+)
 _X86_FLAGS = ("-mpopcnt",) if platform.machine().lower() in ("x86_64", "amd64") else ()
 
 
@@ -40,6 +46,7 @@ def _streamlined(model: str) -> str:
 
     `latch` does not say whether anything changed, which only matters if one pass is not enough.
     """
+    model = model.replace("\nvoid p_top::reset", "\nCXXRTL_EXTREMELY_COLD void p_top::reset")
     model = re.sub(r"\b(memory_\w+)\.update\(", r"store(\1, ", model)
     if "converged = false" in model:
         return model
@@ -57,6 +64,15 @@ def compile_model(compiler: Sequence[str], netlist: str) -> bytes:
         yosys(["read_rtlil top.il", "hierarchy -top top", "write_cxxrtl -O6 -g2 top.cc"], directory)
         model = directory / "top.cc"
         model.write_text(_streamlined(model.read_text()))
-        options = [*_FLAGS, *_X86_FLAGS, "-O2", f"-I{headers}", "-o", "top.so", _SHIM.name]
+        options = [
+            *_FLAGS,
+            *_X86_FLAGS,
+            "-O2",
+            *_QUICKER,
+            f"-I{headers}",
+            "-o",
+            "top.so",
+            _SHIM.name,
+        ]
         run("The C++ compiler", [*compiler, *options], directory)
         return (directory / "top.so").read_bytes()

@@ -148,7 +148,7 @@ class Control(wiring.Component):
             m.submodules[entry.name.lower()] = self.registers[entry]  # for the memory map alone
             with m.If(bus.addr == entry.address // WORD_BYTES):
                 m.d.comb += found.eq(word)
-        constant = Signal.like(found, reset_less=True)
+        constant = Signal.like(found)
         m.d.sync += constant.eq(Mux(bus.r_stb, found, 0))
         for name in ("addr", "r_stb", "w_stb", "w_data"):
             m.d.comb += getattr(inner, name).eq(getattr(bus, name))
