@@ -24,6 +24,7 @@ def test_it_runs_is_audited_and_is_exported(path, tmp_path):
     assert fpmm_json("generate", "--core", path, "--out", tmp_path)["module"] == "ecc_wb"
 
 
+@pytest.mark.sweep
 def test_a_leaky_configuration_fails_its_audit(path):
     path.write_text(IMPORT + NARROW.replace("window_bits=2", "method='double-and-add'"))
     assert fpmm_json("audit", "timing", "--core", path, status=1)["constant_time"] is False

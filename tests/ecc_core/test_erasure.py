@@ -34,6 +34,7 @@ QUICK = (
 )  # the rest are a sweep
 CURVE = curves.by_name("secp112r1")
 SECRETS = (CURVE.n // 3, CURVE.n // 7)
+INVERTING = 2100  # cycles into a signature, when any inverter is at work on the nonce
 WIDE_SECRETS = (3**160, 5**109)
 
 
@@ -70,10 +71,15 @@ def start_signing(core, secret):
 def test_the_inspection_sees_secrets_in_the_middle_of_a_command(loaded):
     def scenario(core, secret):
         start_signing(core, secret)
-        core.bus.idle(50_000 if "entropy__valid" in core.simulation.state else 30_000)
+        core.bus.idle(cycles)
 
+    cycles = 12_000
     found = " ".join(traces(loaded, scenario))
     assert all(part in found for part in ("window cells", "bank0", "bank1", "multiplier1"))
+    if any("inversion" in name for name in loaded[0].simulation.state):
+        assert "inversion held" in found
+        cycles = INVERTING
+        assert "inverter g" in " ".join(traces(loaded, scenario))
 
 
 def test_a_command_leaves_only_its_result_and_wipe_takes_that(loaded):
@@ -103,7 +109,7 @@ def test_errors_leave_nothing(loaded):
     assert not traces(loaded, scenario)
 
 
-@pytest.mark.parametrize("cycle", [0, 333, 20_011, 41_000])
+@pytest.mark.parametrize("cycle", [0, 333, INVERTING, 12_011, 41_000])
 @pytest.mark.parametrize("outcome", [Outcome.ABORTED, Outcome.NONE], ids=["abort", "reset"])
 def test_abort_and_reset_leave_nothing(loaded, cycle, outcome):
     def scenario(core, secret):

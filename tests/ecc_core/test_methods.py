@@ -45,6 +45,7 @@ def alternating(curve):
     return int("10" * curve.bits, 2) >> curve.bits
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("preset", PAPER)
 def test_double_and_add_beats_the_papers_table_and_warns(preset, caplog):
     for name, published in PAPER[preset].items():
@@ -53,6 +54,11 @@ def test_double_and_add_beats_the_papers_table_and_warns(preset, caplog):
         answer = fpmm_json("mul", *options, "--scalar", alternating(curve))
         assert int(answer["y"], 16) == reference(curve, alternating(curve))[1]
         assert answer["cycles"] <= published
+    assert "leaks" in caplog.text
+
+
+def test_double_and_add_warns(caplog):
+    Configuration(method="double-and-add")
     assert "leaks" in caplog.text
 
 
@@ -67,6 +73,7 @@ def test_add_always_beats_the_paper_in_constant_time():
     assert cycles <= 440_000
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "multiplier",
     [

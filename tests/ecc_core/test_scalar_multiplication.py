@@ -64,7 +64,7 @@ def test_the_last_addition_as_a_doubling(rtl):
 
 @pytest.mark.parametrize(
     ("name", "setup_cycles", "cycles"),
-    [("P-256", 18_998, 141_250), ("brainpoolP256r1", 18_998, 141_250)],
+    [("P-256", 7970, 140_716), ("brainpoolP256r1", 7970, 140_716)],
 )
 def test_cycles_are_the_same_for_sparse_and_dense_scalars(rtl, name, setup_cycles, cycles):
     curve = curves.by_name(name)
@@ -108,7 +108,7 @@ def test_narrower_windows_on_the_model(window_bits):
 @pytest.mark.parametrize(
     ("configuration", "bits"),
     [
-        (Configuration(max_bits=1024, multipliers=3), 1024),
+        pytest.param(Configuration(max_bits=1024, multipliers=3), 1024, marks=pytest.mark.sweep),
         (Configuration(max_bits=32, multipliers=1, window_bits=2), 32),
     ],
     ids=["largest", "least"],
@@ -119,6 +119,11 @@ def test_other_configurations_at_their_limit(configuration, bits):
     check(core, curve, [curve.n - 2])
     check(core, toy(*TOYS[1]), [1, 2, 255, 256])
     assert core.load(curve, size=bits + 1) is Outcome.BAD_SIZE
+
+
+def test_the_most_multipliers_and_bits_on_the_model():
+    curve = of_width(1024)
+    check(OnModel(Configuration(max_bits=1024, multipliers=4)), curve, [curve.n - 2])
 
 
 def test_the_check_catches_a_missing_special_case():

@@ -31,6 +31,17 @@ def test_every_presets_microcode_keeps_its_secrets(name):
     assert not leaks
 
 
+def test_a_curve_that_stays_loaded_at_a_wide_size():
+    """The erasure skips narrow registers there, so it would leave the curve's secrets."""
+    machine, microcode = PRESETS["full"].machine, PRESETS["full"].microcode
+    words = (
+        encode(Op.FLAG) if label == "MODEXP_PUBLIC" and decode(word)["op"] is Op.FLAG else word
+        for word, label in zip(microcode.words, microcode.labels, strict=True)
+    )
+    leaks = follow_secrets(machine, replace(microcode, words=tuple(words))).leaks
+    assert any("outlives its command" in leak for leak in leaks)
+
+
 def test_timing_of_the_default_core():
     answer = fpmm_json("audit", "timing")
     assert answer["constant_time"] is True
@@ -180,6 +191,7 @@ def test_an_accepted_forgery_counts_as_wrong(core, workload, monkeypatch):
         assert list(faults._Trial(bench, forgery, rams_of(core)).run(2)) == ["wrong", "wrong"]
 
 
+@SWEEP
 def test_only_hardened_hides_the_nonce_from_its_inversion(tmp_path):
     options = ("--sign", "--curve", "secp112r1", "--traces", 40, "--plot", tmp_path / "t.png")
     leaky = fpmm_json("audit", "leakage", *options, status=1)

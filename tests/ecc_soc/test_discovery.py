@@ -1,6 +1,7 @@
 """What the drivers learn of a core, and the codes and slots beyond the first 32 and 16."""
 
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +9,7 @@ import ecc_soc
 from ecc_core import Command, Configuration, Outcome, Slot, curves
 from ecc_soc import Accelerator, SimulatedBus, registers
 from ecc_soc.driver.simulated import open_simulation
+from ecc_soc.gateware.discovery import constants
 from tests.support.c_driver import CDriver, Output, build_harness, needs_cc
 from tests.support.curves import reference
 from tests.support.sets import doubling
@@ -81,10 +83,11 @@ def test_a_curve_that_is_too_wide_for_the_narrow_registers(mixed):
 
 def test_a_users_24_and_25_are_not_taken_for_the_ladder():
     own = Configuration(sets=(doubling(24), doubling(25)), max_bits=128, multipliers=1)
-    with ecc_soc.simulate(own) as core:
-        assert core.features == {"present", "own"}
-        with pytest.raises(ValueError, match="no Kummer ladder"):
-            core.kummer_multiply(2)
+    words = {entry.address: word for entry, word in constants(own).items()}
+    core = Accelerator(SimpleNamespace(read=lambda address: words.get(address, 0)))
+    assert (core.features, core.supports(24), core.supports(25)) == ({"present", "own"}, True, True)
+    with pytest.raises(ValueError, match="no Kummer ladder"):
+        core.kummer_multiply(2)
     with ecc_soc.simulate("kummer") as core:
         assert core.features == {"present", "kummer", "kummer_aliases"}
 

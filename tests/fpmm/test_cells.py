@@ -13,7 +13,7 @@ from tests.support.netlist import simulate_netlist
     [
         ("fpmm", {"spec": "S44B"}),
         pytest.param("fpmm", {"spec": "F44D"}, marks=pytest.mark.sweep),
-        ("iddmm", {}),
+        pytest.param("iddmm", {}, marks=pytest.mark.sweep),
         ("pe-chain", {"elements": 2}),
         pytest.param("mersenne-dsp", {}, marks=pytest.mark.sweep),
         pytest.param("systolic", {}, marks=pytest.mark.sweep),

@@ -111,6 +111,6 @@ class _Trial:
             outcome = registers.OUTCOME.of(bus.read(status))
         except DeviceError:
             return None
-        if outcome == Outcome.SUCCESS and self._call.wanted not in (None, results[0]):
+        if outcome == Outcome.SUCCESS and self._call.wanted not in (None, *results[:1]):
             outcome = Outcome.BAD_SIGNATURE
         return (outcome, *results) if outcome == Outcome.SUCCESS else (outcome,)

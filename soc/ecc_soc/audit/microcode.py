@@ -2,7 +2,8 @@
 
 A slot is secret in a command if the command's record says so, or if it is always secret.
 Every path is taken, whatever its conditions, but for loops over a table, which are counted out.
-A routine is followed once for each way to reach it.
+A routine is followed once for each way to reach it. At a wide size, a flag that no command can have
+left set there is known to be clear.
 """
 
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from ecc_core.abi import SECRET_SLOTS, Outcome
 from ecc_core.isa import (
     ABORT_ENTRY,
     FAILURE_ENTRY,
+    FLAG_TESTS,
+    FLAGS,
     POOL_SLOT,
     REFUSE_ENTRY,
     RESET_ENTRY,
@@ -34,6 +37,7 @@ Cell = int | str
 
 _MODULUS, _SIGN, _OVERFLOW = "the modulus", "the flags", "the overflow flag"
 _INVERTER = "the inverter"
+_ANY_FLAGS = (1 << FLAGS) - 1
 
 
 @dataclass
@@ -56,21 +60,32 @@ class _Place:
     partial: bool = False
     """The size is less than the one that was taken."""
     wide: bool = False
+    taken_wide: bool = False
+    flags: int = _ANY_FLAGS
+    """Those that may be set."""
 
 
 def follow_secrets(machine: Machine, microcode: Microcode) -> Findings:
     """Audits every command, an abort and a reset."""
     walk = _Walk(machine, microcode)
-    for code, record in microcode.definitions.items():
-        hidden = {*SECRET_SLOTS, *record.secrets.values()}
-        for slot in hidden - microcode.secret_slots:
-            walk.findings.leaks.add(f"the bus can read {record.name}'s secret in slot {slot}")
-        for wide in walk.widths:
-            walk.run(_Place(REFUSE_ENTRY + code, wide=wide), frozenset({_OVERFLOW}), hidden)
+
+    def every_command(**start: Any) -> None:
+        for code, record in microcode.definitions.items():
+            hidden = {*SECRET_SLOTS, *record.secrets.values()}
+            for slot in hidden - microcode.secret_slots:
+                walk.findings.leaks.add(f"the bus can read {record.name}'s secret in slot {slot}")
+            walk.run(_Place(REFUSE_ENTRY + code, **start), frozenset({_OVERFLOW}), hidden)
+
+    every_command()
+    tried = None
+    while machine.has_two_widths and tried != (tried := walk.wide_flags):
+        every_command(wide=True, taken_wide=True, flags=tried)
     # These can come at any moment. A reset restores the size by itself.
     for wide in walk.widths:
         for start in (_Place(ABORT_ENTRY, partial=walk.resizes), _Place(RESET_ENTRY)):
-            walk.run(replace(start, wide=wide), frozenset(walk.ever_secret), set())
+            walk.run(replace(start, wide=wide, taken_wide=wide), frozenset(walk.ever_secret), set())
+    if tried not in (None, walk.wide_flags):
+        walk.findings.leaks.add("an abort or a reset leaves flags set at a wide size")
     return walk.findings
 
 
@@ -85,6 +100,7 @@ class _Walk:
         self.resizes = microcode.uses(Op.SIZE, Size.WHOLE)
         self.findings = Findings()
         self.ever_secret: set[Cell] = set()
+        self.wide_flags = 0
 
     def run(self, start: _Place, secret: frozenset[Cell], hidden: set[int]) -> None:
         self._hidden = hidden
@@ -110,6 +126,8 @@ class _Walk:
             self.findings.leaks.add(f"a branch depends on a secret ({where})")
         unless = [onward] * (i["test"] is not Test.ALWAYS or i["invert"])
         known = {Test.ENTRY_ZERO: place.entry == 0, Test.WIDE: place.wide}
+        if i["test"] in FLAG_TESTS and not place.flags >> FLAG_TESTS.index(i["test"]) & 1:
+            known[i["test"]] = False
         if i["test"] in known and i["op"] is not Op.SELECT:
             if known[i["test"]] == i["invert"]:
                 return [onward]
@@ -131,8 +149,12 @@ class _Walk:
                 elif tested:
                     self.findings.errors.add(Outcome(i["immediate"]).name)
                 ending = SUCCESS_ENTRY if succeeds else FAILURE_ENTRY
-                return [_Place(ending, partial=place.partial, wide=place.wide), *unless]
+                return [replace(place, address=ending, stack=(), entry=0), *unless]
+            case Op.FLAG if len(self.widths) > 1:
+                value, mask = divmod(i["immediate"], 1 << FLAGS)
+                return [replace(onward, flags=place.flags & ~mask | mask * value)]
             case Op.END:
+                self.wide_flags |= place.flags * place.wide
                 for cell in secret - {_OVERFLOW}:
                     name = f"register {cell}" if isinstance(cell, int) else cell
                     self.findings.leaks.add(f"a secret outlives its command in {name}")
@@ -146,9 +168,11 @@ class _Walk:
             if size in TAKING and secret - {_OVERFLOW}:
                 self.findings.leaks.add(f"the size changes under a secret ({where})")
             widths = (False,) if size in (Size.NARROW, Size.TAKE_NARROW) else self.widths
-            if size is Size.WHOLE and not place.partial:
-                widths = (place.wide,)
-            partial = size in (Size.HALF, Size.NARROW)
+            if size in TAKING:
+                return [replace(onward, partial=False, wide=w, taken_wide=w) for w in widths]
+            if size is Size.WHOLE or not place.taken_wide:
+                widths = (place.taken_wide,)
+            partial = size is not Size.WHOLE
             return [replace(onward, partial=partial, wide=wide) for wide in widths]
         if i["op"] is Op.SEEK and i["immediate"] == Target.WORDS.value:
             return [replace(onward, entry=entry) for entry in range(self._entries)]
