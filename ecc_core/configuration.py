@@ -132,6 +132,11 @@ class Configuration:
         unit = self.multiplier(bits, cell)
         if unit.backpressure or unit.max_words * unit.word_bits < bits:
             raise ValueError(f"Multiplier must hold {bits} bits and have no backpressure")
+        spare = unit.max_words * unit.word_bits - unit.modulus_bits(unit.max_words)
+        if self.headroom_bits < spare:
+            raise ValueError(
+                f"This multiplier needs {spare} headroom bits or more, not {self.headroom_bits}"
+            )
         return unit
 
     @cached_property

@@ -150,6 +150,12 @@ def test_powers_by_a_window_on_loosely_reduced_products():
         assert test_rsa.run(core, Command.RSA_SIGN_CRT, **numbers, **crt) == pow(message, d, n)
 
 
+def test_the_folding_multiplier_needs_three_spare_bits():
+    with pytest.raises(ValueError, match="needs 3 headroom bits or more, not 2"):
+        OnModel(replace(WITH_RSA, headroom_bits=2))
+    test_rsa.check_powers(OnModel(replace(WITH_RSA, headroom_bits=3)), 2**267 - 2, 77, 2**267 - 1)
+
+
 @pytest.mark.parametrize(
     ("parameters", "reason"),
     [
