@@ -101,7 +101,7 @@ class Ecdsa:
         program.use_modulus(self._field.p)
 
     def _try_joint_sum(self, joint: JointSum) -> None:
-        """Where the comb's registers are in use, so that it cannot run, the comb is as fast."""
+        """It cannot run while it would need the comb's registers. The comb then serves."""
         program, curve, comb = self._program, self._curve, self._multiples.comb
 
         def run() -> None:

@@ -74,7 +74,7 @@ class Weierstrass(Session):
         return Point(*self._operate(setup, Command.PUBLIC_KEY.definition, key=private_key))
 
     def build_table(self, curve: Curve) -> None:
-        """Speeds up `public_key` and ECDSA, until the next load. It builds only once."""
+        """Speeds up `public_key` and `ecdsa_sign`, until the next load. It builds only once."""
         setup, cycles = self._curve_setup(curve), self.cycles
         if setup == self._setup and self._setup is self._tabled:
             return
