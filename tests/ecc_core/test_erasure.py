@@ -73,7 +73,8 @@ def test_the_inspection_sees_secrets_in_the_middle_of_a_command(loaded):
         start_signing(core, secret)
         core.bus.idle(cycles)
 
-    cycles = 12_000
+    is_blinded = any(name.startswith("block primary") for name in loaded[0].simulation.state)
+    cycles = 50_000 if is_blinded else 12_000  # the blind's digits come before the nonce's
     found = " ".join(traces(loaded, scenario))
     assert all(part in found for part in ("window cells", "bank0", "bank1", "multiplier1"))
     if any("inversion" in name for name in loaded[0].simulation.state):

@@ -105,10 +105,11 @@ def test_narrower_windows_on_the_model(window_bits):
     check(OnModel(Configuration(window_bits=window_bits)), curve, range(1, curve.n))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("configuration", "bits"),
     [
-        pytest.param(Configuration(max_bits=1024, multipliers=3), 1024, marks=pytest.mark.sweep),
+        (Configuration(max_bits=1024, multipliers=3), 1024),
         (Configuration(max_bits=32, multipliers=1, window_bits=2), 32),
     ],
     ids=["largest", "least"],

@@ -200,6 +200,7 @@ def test_only_hardened_hides_the_nonce_from_its_inversion(tmp_path):
     assert blinded["routines"]["power"]["leaking_cycles"] == 0
 
 
+@SWEEP
 def test_base_blinding_hides_the_message_from_the_ladder(tmp_path):
     options = ("audit", "leakage", "--core", "rsa", "--traces", 40, "--plot", tmp_path / "t.png")
     assert fpmm_json(*options, status=1)["ladder_leaks"]

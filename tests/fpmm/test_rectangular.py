@@ -11,6 +11,7 @@ from tests.support.products import check
 from tests.support.streams import Batch, run
 
 
+@pytest.mark.sweep
 def test_nine_blocks_give_a_product_every_48_cycles_on_the_xc7_netlist():
     unit = RectangularFPMM(bits=256, cell=cells.DSP48E1)
     simulation, area = simulate_netlist(unit, "xc7")

@@ -139,7 +139,8 @@ def _older_pkcs8(data: bytes, scheme: str, passphrase: bytes) -> der.Contents | 
     try:
         return contents_of(serialization.load_der_private_key(data, passphrase))
     except (ValueError, TypeError, UnsupportedAlgorithm, InternalError) as error:
-        if "password" in str(error).lower():
+        # One wrong passphrase in 256 leaves good padding, and then fails only to parse.
+        if any(cause in str(error).lower() for cause in ("password", "parsing error")):
             return None
         raise ValueError(
             f"its encryption, {scheme:.60}, is not supported here: {_CONVERT}"

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from ecc_cli.files.passphrase import Passphrase
 from ecc_core import curves
-from ecc_soc.keys import EcKey, Ed25519Key, RsaKey, X25519Key
+from ecc_soc.keys import EcKey, Ed25519Key, RsaKey, X25519Key, encrypted
 from ecc_soc.keys.numbers import parse_integer
 from tests.support.command import needs_openssl, openssl
 
@@ -158,6 +158,12 @@ def test_older_encryption(samples, read, kind, command):
     assert read(content) == samples[kind].private
     with pytest.raises(ValueError, match="passphrase is wrong"):
         read(content, passphrase=b"other")
+
+
+def test_a_wrong_passphrase_that_leaves_good_padding(samples):
+    locked = samples["EC"].converted("pkcs8 -topk8 -v1 PBE-SHA1-3DES -iter 1 -outform DER", *LOCK)
+    decrypt = encrypted.pkcs8(locked)
+    assert not any(decrypt(b"wrong %d" % number) for number in range(3000))
 
 
 def test_an_encrypted_key_on_a_rare_curve(read, tmp_path):
