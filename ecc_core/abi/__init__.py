@@ -66,6 +66,7 @@ class Outcome(IntEnum):
     MESSAGE_CHANGED = 0x15
     NOT_PRIME = 0x16
     WRONG_ORDER = 0x17
+    OTHER_CURVE = 0x18
     SUCCESS = 0xE5
 
 
@@ -120,6 +121,7 @@ _OUTCOMES = {
     Outcome.MESSAGE_CHANGED: "the message differed between its two passes",
     Outcome.NOT_PRIME: "the curve's p or n is not prime",
     Outcome.WRONG_ORDER: f"the curve's n is not its generator's order, or is below {MIN_ORDER}",
+    Outcome.OTHER_CURVE: "the core is built for another curve",
     Outcome.SUCCESS: "the command succeeded",
 }
 _DESCRIPTIONS: dict[type, dict] = {Slot: _SLOTS, Outcome: _OUTCOMES}

@@ -68,6 +68,7 @@ _CHALLENGE = {"challenge_low": Slot.DIGEST, "challenge_high": Slot.X}
 _RSA_OPTIONS = {"e": Slot.A, "blind": Slot.B}
 
 _BAD_PARAMETERS = (Outcome.BAD_SIZE, Outcome.BAD_CURVE)
+_BAD_CURVE = (*_BAD_PARAMETERS, Outcome.OTHER_CURVE)
 _BAD_MODULUS = (Outcome.BAD_SIZE, Outcome.BAD_OPERAND)
 _WITH_KEY = (Outcome.NO_CURVE, Outcome.BAD_SCALAR, Outcome.NOT_IN_SUBGROUP, Outcome.NO_ENTROPY)
 _WITH_MODULUS = (Outcome.NO_CURVE, Outcome.BAD_OPERAND)
@@ -108,7 +109,7 @@ class Command(Catalog):
         1,
         "Loads y² = x³ + ax + b modulo p, with its generator of order n",
         inputs=_CURVE,
-        errors=_BAD_PARAMETERS,
+        errors=_BAD_CURVE,
         takes_size=True,
     )
     MULTIPLY = Definition(
@@ -155,7 +156,7 @@ class Command(Catalog):
         8,
         "Loads Curve25519: SIZE is 256, a is 121665, and the rest are Ed25519's d, order and base",
         inputs=_CURVE,
-        errors=_BAD_PARAMETERS,
+        errors=_BAD_CURVE,
         takes_size=True,
     )
     X25519 = Definition(

@@ -6,6 +6,7 @@ psa_status_t ecc_psa_status(ecc_status status) {
     case ECC_OK:
         return PSA_SUCCESS;
     case ECC_ERROR_UNKNOWN_COMMAND:
+    case ECC_ERROR_OTHER_CURVE:
         return PSA_ERROR_NOT_SUPPORTED;
     case ECC_ERROR_BAD_SIGNATURE:
         return PSA_ERROR_INVALID_SIGNATURE;
