@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..isa.encoding import ADDER_REGISTERS, PRODUCT_REGISTERS, REGISTERS, Op, product_register
+from ..isa.encoding import ADDER_REGISTERS, PRODUCT_REGISTERS, Op, product_register
 from ..isa.machine import Bank
 from .errors import CompileError
 from .graph import SHARED, Assignment, Block, Node
@@ -23,8 +23,7 @@ class Registers:
         The registers that outlive a command, and all the others.
     """
 
-    def __init__(self, occupied: Occupancy, first_table: int) -> None:
-        self._first_table = first_table
+    def __init__(self, occupied: Occupancy) -> None:
         self.kept: set[int] = set()
         self.working: set[int] = set()
         self._occupied = occupied
@@ -51,9 +50,7 @@ class Registers:
                 self._kept_assignments.append(assignment)
             else:
                 taken = self.kept | _registers(self._rivals[assignment])
-            assignment.number = self._among_tables(assignment, taken) or _lowest(
-                taken, assignment.multiplier, assignment.size
-            )
+            assignment.number = _lowest(taken, assignment.multiplier, assignment.size)
             (self.kept if assignment.kept else self.working).update(_registers({assignment}))
         for block, order in orders.items():
             self._place_temporaries(block, order)
@@ -66,14 +63,9 @@ class Registers:
         self.working.update(found)
         return found
 
-    @property
-    def tables(self) -> range:
-        """The registers of the bank of tables that have been given out."""
-        return range(self._first_table, 1 + max(self.kept, default=0))
-
     def extent(self) -> tuple[int, int]:
         """Returns the registers needed so far in the adder's bank, and in each multiplier's."""
-        used = (self.kept | self.working).difference(self.tables)
+        used = self.kept | self.working
         sums = (number for number in used if number < ADDER_REGISTERS)
         products = (number % PRODUCT_REGISTERS for number in used if number >= ADDER_REGISTERS)
         return 1 + max(sums), 1 + max(products)
@@ -82,13 +74,6 @@ class Registers:
         """Returns the sizes of the two kinds of bank. `wide` is the `extent` of the wide code."""
         sums, products = map(Bank, self.extent(), wide)
         return sums, products
-
-    def _among_tables(self, assignment: Assignment, taken: set[int]) -> int | None:
-        """Returns a free place in the bank of tables, if this is a built-in set's kept table."""
-        if not (assignment.kept and assignment.size > 1 and assignment.owner):
-            return None
-        places = range(self._first_table, REGISTERS, assignment.size)
-        return next((first for first in places if first not in taken), None)
 
     def _place_temporaries(self, block: Block, order: list[Node]) -> None:
         """Allocates a block's temporaries. A result may reuse the register of a dead operand."""
@@ -113,7 +98,7 @@ def _registers(assignments: set[Assignment]) -> set[int]:
     placed = (
         (assignment.number, assignment.size)
         for assignment in assignments
-        if assignment.number is not None
+        if assignment.number is not None and not assignment.paged
     )
     return {first + offset for first, size in placed for offset in range(size)}
 

@@ -60,7 +60,7 @@ def assemble(
     ]
     occupied = find_occupancy(paths)
     in_wide_code = set().union(*(assignments for block in wide for assignments in occupied[block]))
-    registers = Registers(occupied, machine.first_table)
+    registers = Registers(occupied)
     registers.place(
         {block: order for block, order in orders.items() if block in wide},
         [assignment for assignment in _assignments(blocks) if assignment in in_wide_code]
@@ -92,7 +92,6 @@ def assemble(
         definitions={int(code): record for code, record in definitions.items()},
         sums=sums,
         products=products,
-        tables=registers.tables,
         call_depth=max(paths.call_depth, machine.has_two_widths),
         flags=flags,
         slots=slots.count,

@@ -27,6 +27,8 @@ class Assignment:
     """A write may leave some of its old value."""
     form: "Form | None" = None
     """The form of every value in these registers, if it is declared."""
+    paged: bool = False
+    """The registers are a table of each page, and `number` is its place in a page."""
 
 
 @dataclass(frozen=True)

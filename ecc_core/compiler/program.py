@@ -9,8 +9,11 @@ from ..abi.sets import NO_BLINDING, BuiltInSet, CommandSet, Features
 from ..isa.encoding import (
     FLAG_TESTS,
     FLAGS,
+    FROM_BASE,
+    PAGE_REGISTERS,
     POOL_NUMBERS,
     POOL_SLOT,
+    TO_BASE,
     Constant,
     Op,
     Size,
@@ -75,6 +78,7 @@ class Program(Flow):
         super().__init__(machine)
         self.features = features or Features()
         self._flag_owners: dict[Test, str | None] = {}
+        self._paged: dict[str, list[Assignment]] = {}
         self._lent: dict[str, Callable[[Program], object]] = {}
         self._shares_core = False
         self._shared: dict[object, Any] = {}
@@ -140,6 +144,30 @@ class Program(Flow):
             name, size=size, kept=kept, partial=True, owner=self._register_owner
         )
         return Table(self, assignment, bound)
+
+    def page(self, number: int, *, bound: float, from_base: bool = False) -> tuple[Table, Table]:
+        """Returns a page's tables of x and y, for a built-in set. They are kept, and so public.
+
+        With `from_base`, the page is `number` above the one that `set_base` has last chosen.
+        """
+        owner = self._register_owner
+        if owner is None:
+            raise refusal("The pages belong to the built-in sets: use program.table")
+        expect_integer("A page", number, 0, self.machine.pages - 1)
+        options: dict[str, Any] = {"kept": True, "partial": True, "paged": True, "owner": owner}
+        x, y = self._paged.setdefault(
+            owner,
+            [
+                Assignment(f"page's {axis}", size=self.machine.table_entries, number=n, **options)
+                for axis, n in (("x", 0), ("y", PAGE_REGISTERS // 2))
+            ],
+        )
+        page = number | FROM_BASE * from_base
+        return Table(self, x, bound, page), Table(self, y, bound, page)
+
+    def set_base(self, number: int, *, from_base: bool = False) -> None:
+        """Makes a page the base. With `from_base`, it is `number` above the old base."""
+        self._effect(Op.PAGE, ["page"], immediate=number | FROM_BASE * from_base | TO_BASE)
 
     def flag(self) -> Condition:
         """Returns a public bit that outlives commands, until a reset, an abort or `take_size`."""

@@ -256,10 +256,16 @@ class Table(_Storage):
 
     _instead = "use one of its entries"
 
+    def __init__(
+        self, scope: Scope, assignment: Assignment, bound: float, page: int | None = None
+    ) -> None:
+        super().__init__(scope, assignment, bound)
+        self._page = page  # for a table in a page: the immediate of the PAGE that turns to it
+
     def __getitem__(self, index: Index) -> Element:
         base = Node(None, assignment=self.assignment)
         node = Node(Op.MOVE, base, fields={"index": index}, bound=self.bound, secret=True)
-        self._scope.block.add(node, reads=[self._state, _counter(index)])
+        self._scope.block.add(node, reads=[self._state, _counter(index), *self._turn(node)])
         return self._scope.element(node)
 
     def __setitem__(self, index: Index, value: Element) -> None:
@@ -269,7 +275,17 @@ class Table(_Storage):
             Op.MOVE, source, fields={"index": index, "index_d": 1}, assignment=self.assignment
         )
         reads = [_counter(index), "effects"] if self.assignment.kept else [_counter(index)]
-        self._scope.block.add(node, reads=reads, writes=[self._state])
+        self._scope.block.add(node, reads=reads + self._turn(node), writes=[self._state])
+
+    def _turn(self, move: Node) -> list[str]:
+        """Turns to the table's page, if it is in one. Returns the state that `move` then reads."""
+        if self._page is None:
+            return []
+        block, fields = self._scope.block, {"immediate": self._page}
+        if (last := block.writer("page")) is None or last.fields != fields:
+            block.add(Node(Op.PAGE, fields=fields), writes=["page"])
+        move.fields["paged"] = 1
+        return ["page"]
 
     @property
     def _state(self) -> str:

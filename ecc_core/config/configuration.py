@@ -25,6 +25,7 @@ from ..programs.weierstrass.record import METHODS
 INVERTERS = ("fermat", "divsteps")
 
 _TUNED_BITS = 256
+_PAGES = 5
 _USUAL_CURVE_BITS = 521
 _CALL_HIDING_LATENCY = 80  # a quicker product ends too soon to hide a call, so the ROM repeats code
 _log = logging.getLogger(__name__)
@@ -64,8 +65,7 @@ class Configuration:
         `fermat` inverts by a power, on the multipliers. `divsteps` adds an `fpmm.Inverter`, which
         is several times as fast.
     large_tables : bool
-        With `fast_ecdsa` and at most two multipliers: a RAM for more multiples of the generator,
-        which speed up signing and verifying.
+        With `fast_ecdsa`: a RAM for pages of tables, which speed up signing and verifying.
     hardened : bool
         Blinds every use of a secret on a Weierstrass curve or Curve25519, and runs two copies of
         the core that must agree. It needs the `window` method.
@@ -121,10 +121,9 @@ class Configuration:
             raise ValueError(
                 f"Inverter must be one of {', '.join(INVERTERS)}, not {self.inverter!r}"
             )
-        if self.large_tables and not (self._features.has_comb and self.multipliers <= 2):
+        if self.large_tables and not self._features.has_comb:
             raise ValueError(
-                "Large tables need fast_ecdsa, the window method, at most two multipliers, "
-                "and a core that is not hardened"
+                "Large tables need fast_ecdsa, the window method, and a core that is not hardened"
             )
         for each in self._chosen:
             if reason := self._obstacle(each):
@@ -176,7 +175,7 @@ class Configuration:
             headroom_bits=self.headroom_bits,
             excess=max(map(unit.excess, range(unit.min_words, unit.max_words + 1))),
             has_inverter=self.inverter == "divsteps",
-            has_table_bank=self.large_tables,
+            pages=_PAGES * self.large_tables,
         )
 
     @cached_property

@@ -129,6 +129,7 @@ class Core(wiring.Component):
             microcode=microcode,
             ram=family.ram,
             packed=configuration.compact,
+            pages=machine.pages,
         )
         m.submodules.sequencer = self.sequencer = sequencer = Sequencer(
             microcode=microcode, ram=family.ram

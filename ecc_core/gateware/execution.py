@@ -12,7 +12,7 @@ from fpmm.cells.ram import Ram
 from fpmm.hdl.pipeline import Taps, distributed_ram, register
 from fpmm.hdl.secrecy import Secrecy, declare_ram
 
-from ..isa.encoding import BIAS_SHIFT, INSTRUCTION, PAIRED, SUMS, Constant, Op
+from ..isa.encoding import BIAS_SHIFT, FROM_BASE, INSTRUCTION, PAIRED, SUMS, TO_BASE, Constant, Op
 from ..isa.pipeline import ADDER_CYCLES, RAM_CYCLES, READ_CYCLES
 from .decode import Decoder
 from .inversion import Inversion
@@ -153,8 +153,9 @@ class Execution(wiring.Component):
                 m.d.sync += current.use_b.eq(1)
         with m.If(self.probe):
             m.d.sync += word.eq(self.probe_word)
+        in_banks = ~self._turn_pages(m, decoder, current) if registers.pages else 1
         for read, number, enable in zip(
-            registers.reads, (current.a, current.b), (1, current.use_b), strict=True
+            registers.reads, (current.a, current.b), (in_banks, current.use_b), strict=True
         ):
             m.d.comb += [read.register.eq(number), read.word.eq(word), read.enable.eq(enable)]
         m.d.comb += self.operand.eq(registers.operands[0])
@@ -198,6 +199,23 @@ class Execution(wiring.Component):
         self.probes = Probes(current, word, reading)
         return m
 
+    def _turn_pages(self, m: Module, decoder: Decoder, current: data.View) -> Value:
+        """Adds the page register and its base. Returns whether operand a is in the page."""
+        i, read, write = self.instruction, self.registers.read_page, self.registers.write_page
+        page, base = (Signal(len(read.number), name=name) for name in ("page", "base"))
+        number = i.immediate[: len(page)] + Mux(i.immediate & FROM_BASE, base, 0)
+        number = register(m, number, "next_page", width=len(page))
+        with m.If(decoder.issued(Op.PAGE)):
+            m.d.sync += page.eq(number)
+        with m.If(decoder.issued(Op.PAGE, when=(i.immediate & TO_BASE).any())):
+            m.d.sync += base.eq(number)
+        m.d.comb += [
+            read.enable.eq(current.paged & ~current.index_d),
+            read.number.eq(page),
+            write.number.eq(Taps(m, page, "page")[ADDER_CYCLES - 1]),
+        ]
+        return read.enable
+
     def _add(
         self,
         m: Module,
@@ -237,8 +255,9 @@ class Execution(wiring.Component):
 
         write = self.registers.writes[0]
         d, writes = Taps(m, current.d, "d"), Taps(m, adder.i.valid, "writes", reset=True)
-        own = in_bank(d[done - 1], 0)
-        for enable, wanted in ((write.enable, own), (self.registers.write_table, ~own)):
+        paged = later(current.paged & current.index_d, "paged", done - 1)
+        own = ~paged if self.registers.pages else 1
+        for enable, wanted in ((write.enable, own), (self.registers.write_page.enable, ~own & 1)):
             early = Signal(name="writes_next")
             m.d.sync += early.eq(writes[adder.latency - 1] & wanted)
             m.d.comb += enable.eq(early)

@@ -9,7 +9,7 @@ from fpmm.cells.ram import Ram
 from fpmm.hdl.pipeline import Taps, one_of, register
 from fpmm.hdl.secrecy import Secrecy, declare_ram
 
-from ..isa.encoding import ADDER_REGISTERS, PRODUCT_REGISTERS
+from ..isa.encoding import ADDER_REGISTERS, PAGE_REGISTERS, PRODUCT_REGISTERS
 from ..isa.machine import Bank, Microcode
 from ..isa.pipeline import RAM_CYCLES
 
@@ -26,8 +26,8 @@ class RegisterFile(wiring.Component):
 
     Registers lie a power of two apart, unless they are `packed`, which puts an adder before each
     RAM. Where a core has two widths, a bank's first registers are wide, and the others lie closer
-    together in the RAM's upper part. A bank of tables shares the adder's write port, and only the
-    first read port sees it.
+    together in the RAM's upper part. The pages share the adder's write port, and only the
+    first read port sees them.
 
     Members
     -------
@@ -37,14 +37,16 @@ class RegisterFile(wiring.Component):
         The word that the port named three cycles ago, or 0 if it was not enabled.
     writes : In, one for each bank
         A register, a word of it, an enable, and the data to write.
-    write_table : In
-        The adder's write is to the bank of tables. The enable in `writes[0]` is then low.
+    read_page, write_page : In
+        A page, and an enable: the first read, or the adder's write, is of a register in that page.
+        The enable in `reads[0]`, or in `writes[0]`, is then low.
     """
 
     reads: list[data.View]
     operands: list[Signal]
     writes: list[data.View]
-    write_table: Signal
+    read_page: data.View
+    write_page: data.View
 
     def __init__(
         self,
@@ -56,22 +58,24 @@ class RegisterFile(wiring.Component):
         microcode: Microcode,
         ram: type[Ram],
         packed: bool,
+        pages: int,
     ) -> None:
         self._narrow_bits = ceil_log2(narrow_words)
         self._two_widths = self._narrow_bits < ceil_log2(max_words)
         self._stride = max_words if packed and not self._two_widths else 1 << ceil_log2(max_words)
         self._ram = ram
-        self._tables = microcode.tables
+        self.pages = pages
         self._banks = [microcode.sums] + [microcode.products] * multipliers
         self.sizes = [bank.registers for bank in self._banks]
         place = {"enable": 1, "register": 8, "word": range(max_words)}
         write = data.StructLayout({**place, "data": word_bits})
+        page = data.StructLayout({"enable": 1, "number": range(pages)})
         super().__init__(
             {
                 "reads": In(data.StructLayout(place)).array(2),
                 "operands": Out(word_bits).array(2),
                 "writes": In(write).array(len(self.sizes)),
-                "write_table": In(1),
+                **dict.fromkeys(("read_page", "write_page"), In(page)),
             }
         )
 
@@ -106,27 +110,26 @@ class RegisterFile(wiring.Component):
                 ]
                 chosen = read.enable & in_bank(read.register, bank)
                 choices.append((Taps(m, chosen, f"from{bank}_{name}")[RAM_CYCLES], ram.read_data))
-            if self._tables and name == "a":
-                choices.append(self._read_tables(m, read))
+            if self.pages and name == "a":
+                choices.append(self._read_pages(m, read))
             m.d.comb += operand.eq(register(m, one_of(choices), f"operand_{name}"))
         return m
 
-    def _read_tables(self, m: Module, read: data.View) -> tuple[Value, Value]:
-        """Adds the bank of tables. Returns whether `read` chose that bank, and the word read."""
-        write, number_bits = self.writes[0], ceil_log2(ADDER_REGISTERS)
+    def _read_pages(self, m: Module, read: data.View) -> tuple[Value, Value]:
+        """Adds the pages' RAM. Returns whether `read` chose a page, and the word read."""
+        write, number_bits = self.writes[0], ceil_log2(PAGE_REGISTERS)
 
-        def address(place: data.View) -> Value:
-            return Cat(place.word[: self._narrow_bits], place.register[:number_bits])
+        def address(place: data.View, page: data.View) -> Value:
+            return Cat(place.word[: self._narrow_bits], place.register[:number_bits], page.number)
 
-        depth = self._tables.stop - ADDER_REGISTERS << self._narrow_bits
-        m.submodules.tables = ram = declare_ram(
+        depth = self.pages * PAGE_REGISTERS << self._narrow_bits
+        m.submodules.pages = ram = declare_ram(
             self._ram(width=len(write.data), depth=depth), Secrecy.ERASED
         )
         m.d.comb += [
-            ram.write_enable.eq(self.write_table),
-            ram.write_address.eq(address(write)),
+            ram.write_enable.eq(self.write_page.enable),
+            ram.write_address.eq(address(write, self.write_page)),
             ram.write_data.eq(write.data),
-            ram.read_address.eq(address(read)),
+            ram.read_address.eq(address(read, self.read_page)),
         ]
-        chosen = read.register >= self._tables.start
-        return Taps(m, chosen, "from_tables")[RAM_CYCLES], ram.read_data
+        return Taps(m, self.read_page.enable, "from_pages")[RAM_CYCLES], ram.read_data

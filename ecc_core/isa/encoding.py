@@ -2,7 +2,8 @@
 
 Registers hold non-negative integers that are a few multiples of p at most. They sit in banks:
 the adder writes one, and each multiplier writes its own, so results never contend for a port.
-The *bit index* picks the bits of scalars, and counts loops.
+The *bit index* picks the bits of scalars, and counts loops. Some cores also have *pages* of public
+tables, which outlive a command and which only MOVE reaches.
 """
 
 from functools import cache
@@ -21,9 +22,16 @@ ADDER_REGISTERS = 128
 PRODUCT_REGISTERS = 32
 """The registers in each multiplier's bank. These banks follow the adder's."""
 MAX_MULTIPLIERS = 4
-"""The most that 8-bit register numbers allow. With fewer, a bank of tables can lie above."""
+"""The most that 8-bit register numbers allow."""
 REGISTERS = ADDER_REGISTERS + MAX_MULTIPLIERS * PRODUCT_REGISTERS
 """How many register numbers there are."""
+
+PAGE_REGISTERS = 32
+"""The registers in a page: a table of x from 0 up, and a table of y from 16 up."""
+MAX_PAGES = 64
+"""The most pages that PAGE can name."""
+FROM_BASE, TO_BASE = MAX_PAGES << 1, MAX_PAGES << 2
+"""The two options in PAGE's `immediate`, above the page's number."""
 
 FLAGS = 8
 """The number of public bits that outlive a command."""
@@ -62,7 +70,10 @@ class Op(enum.Enum, shape=5):
     STEP = 5
     """Only step."""
     MOVE = 8
-    """d = a, where the Index applies to d if `index_d` is set, and else to a."""
+    """d = a, where the Index applies to d if `index_d` is set, and else to a.
+
+    With `paged`, the indexed register is one of the current page.
+    """
     ADD = 12
     """d = constant ± b ± scale·a, for a scale from 0 to 3."""
     COMPARE = 13
@@ -95,6 +106,8 @@ class Op(enum.Enum, shape=5):
     """The slot `immediate` = 0, at its full width."""
     EXTEND = 29
     """Zero d's words above the size, so that d keeps its value at a larger size."""
+    PAGE = 30
+    """Turn to page `immediate`, plus the base if FROM_BASE. With TO_BASE, it is the new base."""
 
 
 SUMS = (Op.ADD, Op.COMPARE, Op.SELECT, Op.MOVE)  # they go through the adder
@@ -217,7 +230,7 @@ _SUM = {"scale": 2, "subtract_a": 1, "use_b": 1, "subtract_b": 1, "constant": Co
 MODES = {
     (Op.HALT, Op.JUMP, Op.SELECT): data.StructLayout({"test": Test, "invert": 1}),
     (Op.BIT, Op.STEP): data.StructLayout({"step": Step, "leap": 1}),
-    (Op.MOVE,): data.StructLayout({"index": Index, "index_d": 1}),
+    (Op.MOVE,): data.StructLayout({"index": Index, "index_d": 1, "paged": 1}),
     (Op.ADD, Op.COMPARE): data.StructLayout(_SUM),
 }
 OP_KIND = slice(2, None)  # these bits of an operation tell the layout of its mode

@@ -12,13 +12,11 @@ from .encoding import (
     POOL_SLOT,
     PRODUCT_REGISTERS,
     REFUSE_ENTRY,
-    REGISTERS,
     Op,
     Size,
     Target,
     Test,
     decode,
-    product_register,
 )
 
 HEADROOM_BITS = 10
@@ -53,8 +51,8 @@ class Machine:
     """A product is below a·b/R + `excess`·p."""
     has_inverter: bool = False
     """Whether the core can INVERT, at sizes up to `narrow_bits`."""
-    has_table_bank: bool = False
-    """Whether the register numbers above the multipliers' are there, for the built-in tables."""
+    pages: int = 0
+    """The pages that the built-in sets may fill with public tables. Their registers are narrow."""
 
     @property
     def table_entries(self) -> int:
@@ -65,11 +63,6 @@ class Machine:
     def has_two_widths(self) -> bool:
         """Whether some registers are narrower than others."""
         return self.narrow_bits < self.max_bits
-
-    @property
-    def first_table(self) -> int:
-        """The first register of the bank of tables. Only MOVE uses that bank."""
-        return product_register(self.multipliers, 0) if self.has_table_bank else REGISTERS
 
     def words(self, size: int) -> int:
         """Returns the number of words in a register, at a size of `size` bits."""
@@ -96,8 +89,6 @@ class Microcode:
     sums: Bank
     products: Bank
     """The adder's bank, and each multiplier's."""
-    tables: range
-    """The registers in use in the bank of tables, which are narrow."""
     call_depth: int
     flags: int
     slots: int
@@ -139,4 +130,4 @@ class Microcode:
         """Returns whether a register is wide enough for the core's largest size."""
         if register < ADDER_REGISTERS:
             return register < self.sums.wide
-        return register not in self.tables and register % PRODUCT_REGISTERS < self.products.wide
+        return register % PRODUCT_REGISTERS < self.products.wide

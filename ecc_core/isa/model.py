@@ -13,11 +13,16 @@ from .encoding import (
     FAILURE_ENTRY,
     FLAG_TESTS,
     FLAGS,
+    FROM_BASE,
+    MAX_PAGES,
+    PAGE_REGISTERS,
     POOL_NUMBERS,
     POOL_SLOT,
     REFUSE_ENTRY,
+    REGISTERS,
     SUCCESS_ENTRY,
     TAKING,
+    TO_BASE,
     Constant,
     Index,
     Op,
@@ -57,6 +62,7 @@ class Interpreter:
         self._position = self._digit = self._entry = self._modulus = self._inverse = 0
         self._negative = self._zero = self._overflow = False
         self._flags = self._stride = self._last_read = self._inverted = 0
+        self._page = self._base = 0
         self._whole = machine.max_bits
         self._resize(machine.max_bits)
 
@@ -159,6 +165,9 @@ class Interpreter:
             offset = abs(2 * self._digit - (2 * entries - 1)) // 2
         elif i.index is not Index.NONE:
             offset = self._entry if i.index is Index.ENTRY else entries - 1 - self._entry
+        if i.paged:  # the pages follow the other registers
+            assert self._page < self._machine.pages
+            offset += REGISTERS + PAGE_REGISTERS * self._page
         self._write(i.d + offset * i.index_d, self._read(i.a + offset * (1 - i.index_d)))
 
     def _read(self, number: int) -> int:
@@ -180,6 +189,9 @@ class Interpreter:
                 self._digit = (2 * self._digit + bit) % 2**machine.window_bits
             case Op.MARK:
                 self._stride = self._position
+            case Op.PAGE:
+                self._page = i.immediate % MAX_PAGES + self._base * bool(i.immediate & FROM_BASE)
+                self._base = self._page if i.immediate & TO_BASE else self._base
             case Op.INVERT:
                 self._inverted = divsteps(a, self._read(i.b), self._bits)
             case Op.SEEK:

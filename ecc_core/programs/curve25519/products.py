@@ -17,7 +17,10 @@ class Comb:
         self._curve = curve
         self._total = total
         self.built = program.flag()
-        self.tables = [program.table(f"comb's {axis}", bound=2, kept=True) for axis in "xy"]
+        if program.machine.pages:
+            self.tables = program.page(3, bound=2)
+        else:
+            self.tables = [program.table(f"comb's {axis}", bound=2, kept=True) for axis in "xy"]
         self._columns = Columns(program, 1)
 
     def build(self) -> None:
@@ -65,7 +68,7 @@ class Comb:
 class Products:
     """The constant-time routines for s·B and s·B + h·A, with odd `s` and `h` below 2²⁵⁵.
 
-    B's odd multiples have two tables. A core with a bank of tables fills them when it loads the
+    B's odd multiples have two tables. A core with pages fills them when it loads the
     curve. Another fills them each time, in the comb's registers, or else uses the comb.
 
     Attributes
@@ -84,11 +87,14 @@ class Products:
         self._total = total
         self.s, self.h = (program.variable(name, bound=2) for name in "sh")
         self.key = Coordinates(program, "A")
-        self._keeps = program.machine.has_table_bank
+        self._keeps = program.machine.pages > 0
         self._lender = None if self._keeps else comb
-        self._tables = (self._lender and self._lender.tables) or [
-            program.table(f"B's {axis}", bound=2, kept=self._keeps) for axis in "xy"
-        ]
+        if self._keeps:
+            self._tables = program.page(4, bound=2)
+        else:
+            self._tables = (self._lender and self._lender.tables) or [
+                program.table(f"B's {axis}", bound=2) for axis in "xy"
+            ]
         self._z = program.variable("Z of B's table")
         by_comb = None
         if comb:

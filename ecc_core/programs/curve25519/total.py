@@ -38,7 +38,7 @@ class Total:
     tabulate : Routine
         Fills the table with the odd multiples of `other`.
     tables : list of Table
-        X, Y and Z; and 2d·T as well, if a bank of tables has left the registers for it.
+        X, Y and Z; and 2d·T as well, if pages have left the registers for it.
     """
 
     def __init__(self, program: Program, curve: Curve25519) -> None:
@@ -46,7 +46,7 @@ class Total:
         self._curve = curve
         self._sum = [program.variable(axis, multiplier=side) for side, axis in enumerate("XYZ")]
         self.other = Coordinates(program, "other point")
-        axes = "XYZT" if program.machine.has_table_bank else "XYZ"
+        axes = "XYZT" if program.machine.pages else "XYZ"
         self.tables = [program.table(f"multiple's {axis}", bound=8) for axis in axes]
         with program.routine("Edwards addition") as self.add_other:
             other = as_addend(Extended(*self.other.value), curve.d.value)

@@ -30,13 +30,10 @@ class Comb:
         self._window = window
         self._sum = window.sum
         self.built = program.flag()
-        self.tables = [
-            (
-                program.table("comb's x", bound=8, kept=True),
-                program.table("comb's y", bound=8, kept=True),
-            )
-            for _ in range(2 if program.machine.has_table_bank else 1)
-        ]
+        if program.machine.pages:
+            self.tables = [program.page(number, bound=8) for number in range(2)]
+        else:
+            self.tables = [tuple(program.table(f"comb's {c}", bound=8, kept=True) for c in "xy")]
         self._columns = Columns(program, len(self.tables))
         self._tooth = PairVariable(program, "tooth", bound=8)
         with program.routine("next tooth") as self._next_tooth:

@@ -12,7 +12,7 @@ class JointSum:
     """The sum of two products by public scalars, from a table of G and the window's table of Q.
 
     G's table is on a curve that is isomorphic to the true one, and Q's on one that is isomorphic
-    to that in turn. A core with a bank of tables keeps G's. Another borrows the comb's registers.
+    to that in turn. A core with pages keeps G's. Another borrows the comb's registers.
 
     Attributes
     ----------
@@ -27,13 +27,15 @@ class JointSum:
         self._curve = curve
         self._window = window
         self._sum = total = window.sum
-        keeps = program.machine.has_table_bank
+        keeps = program.machine.pages > 0
         self._kept = comb.built if comb and keeps else None
         self.borrows = comb is not None and not keeps
         if comb and self.borrows:
             self._xs, self._ys = comb.tables[0]
+        elif keeps:
+            self._xs, self._ys = program.page(2, bound=8)
         else:
-            self._xs, self._ys = (program.table(f"G's {c}", bound=8, kept=keeps) for c in "xy")
+            self._xs, self._ys = (program.table(f"G's {c}", bound=8) for c in "xy")
         self._first_scale = program.variable("scale of G's table", kept=keeps)
         self._move = program.variable("scale from G's table to Q's", bound=8)
         with program.routine("table of G") as self.tabulate_generator:

@@ -162,7 +162,6 @@ def test_the_folding_multiplier_needs_three_spare_bits():
     ("parameters", "reason"),
     [
         ({"inverter": "euclid"}, "Inverter must be one of fermat, divsteps"),
-        ({"large_tables": True, "multipliers": 3}, "Large tables need"),
         ({"large_tables": True, "hardened": True}, "Large tables need"),
     ],
 )

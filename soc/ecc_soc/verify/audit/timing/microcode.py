@@ -39,7 +39,7 @@ Cell = int | str
 """A register, by number, or another thing that can hold a secret."""
 
 _MODULUS, _SIGN, _OVERFLOW = "the modulus", "the flags", "the overflow flag"
-_INVERTER = "the inverter"
+_INVERTER, _PAGES = "the inverter", "a page of tables"
 _ANY_FLAGS = (1 << FLAGS) - 1
 
 
@@ -233,6 +233,12 @@ class _Exploration:
                 assign([_INVERTER], a, b, _INVERTER)
             case Op.SELECT:
                 assign([d], a, b, also=tested)
+            case Op.MOVE if i["paged"]:
+                index = self._digit if i["index"] is Index.DIGIT else []
+                if i["index_d"]:  # no erasure reaches a page, so nothing ever clears this
+                    assign([_PAGES], _PAGES, a, *index)
+                else:
+                    assign([d], _PAGES, *index)
             case Op.MOVE if i["index"] is Index.DIGIT:
                 table = [(d if i["index_d"] else a) | n for n in range(self._entries)]
                 assign([*table] if i["index_d"] else [d], a, *table, *self._digit)
@@ -254,7 +260,7 @@ class _Exploration:
                 assign([_MODULUS], a)
             case Op.SIZE:
                 assign([_OVERFLOW])
-            case Op.STEP | Op.FLAG | Op.STORE | Op.CLEAR | Op.EXTEND | Op.MARK:
+            case Op.STEP | Op.FLAG | Op.STORE | Op.CLEAR | Op.EXTEND | Op.MARK | Op.PAGE:
                 pass
             case op:
                 raise NotImplementedError(f"The audit has no rule for {op}")

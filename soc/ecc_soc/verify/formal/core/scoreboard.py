@@ -66,7 +66,7 @@ def scoreboard(design: Design) -> Bench:
         while len(history) < ADDER_CYCLES - 1:
             history.append(bench.past(history[-1]))
         early = Cat(each == Cat(written, 1) for each in history).any()
-        writing = write.enable | registers.write_table
+        writing = write.enable | registers.write_page.enable
         bench.claim(f"{name}_waits_for_the_adder", ~early, when=writing)
     if execution.inversion:
         _waits_for_the_inverse(
