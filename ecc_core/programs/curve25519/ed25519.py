@@ -106,7 +106,8 @@ class Ed25519:
     def _decode_opposite(self) -> None:
         """Decodes the public key A, and keeps −A.
 
-        x = √(u/v) is u·(uv)^((p − 5)/8), or that times √−1.
+        x = √(u/v) is u·t·(i − 1), by Atkin's method, with t = (2uv)^((p − 5)/8). Since 2 is no
+        square, i = 2uv·t² is a root of −1 if uv is a square.
         """
         program, field, top, bad = self._program, self._field, self._curve.top, Outcome.BAD_POINT
         encoded = program.variable("encoded key", bound=1)
@@ -118,9 +119,9 @@ class Ed25519:
         y.value, one = field.enter(integer), field.one.value
         u.value, v.value = y.value * y.value - one, self._curve.d.value * (y.value * y.value) + one
         exponent = program.exact(field.p.value - program.integer(29))
-        x = field.power(u.value * v.value, exponent, 4) * u.value
-        is_root = field.all_zero(v.value * (x * x) - u.value)
-        x = program.select(is_root, x, x * self._curve.root.value)
+        t = field.power(2 * (u.value * v.value), exponent, 4)
+        ut = u.value * t
+        x = ut * (2 * (ut * (v.value * t)) - field.one.value)
         program.require(field.all_zero(v.value * (x * x) - u.value), bad)
         x = program.select(program.is_odd(field.leave(x)), x, -x)  # odd, as 0 is refused below
         x = program.select(program.compare(encoded.value, top.value).less, x, -x)

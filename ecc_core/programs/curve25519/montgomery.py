@@ -15,8 +15,6 @@ class Curve25519:
     ----------
     top : Variable
         2²⁵⁵.
-    root : Variable
-        A square root of −1.
     """
 
     def __init__(self, program: Program, field: Field) -> None:
@@ -27,7 +25,6 @@ class Curve25519:
         self.order = program.variable("order", bound=1, kept=True)
         self.base = PairVariable(program, "base point", kept=True)
         self.top = program.variable("2²⁵⁵", bound=1, kept=True)
-        self.root = program.variable("√−1", kept=True)
         self.order_r_squared = program.variable("R² modulo the order", kept=True)
 
     def load(self) -> None:
@@ -38,24 +35,27 @@ class Curve25519:
         field.prepare()
         self.order_r_squared.value = field.r_squared.value
         field.p.value = field.load_odd(Slot.P, bad)
-        self.top.value = program.integer(1)
-        self.seek_top_bit()
-        with program.repeat(until=program.at_start):
-            self.top.value = program.shift(self.top.value, 1)
-            program.step(Step.DOWN)
-        gap = program.compare(self.top.value - field.p.value, program.integer(19))
-        program.require(gap.equal, bad)
-        program.seek(Target.START)
-        with program.repeat(until=program.past_size):
-            program.read_bit(self.top.value, Step.UP)
-        program.require(program.last_bit, Outcome.BAD_SIZE)  # the size ends with bit 255
+        self._check_prime_and_size()
         field.prepare()
         self.a24.value, self.d.value = field.load(Slot.A, bad), field.load(Slot.B, bad)
         self.base.value = x, y = field.load(Slot.GX, bad), field.load(Slot.GY, bad)
         program.require(field.all_zero(self.residual(x, y)), bad)
-        # 2 is no square, so 2^((p − 1)/4) is a root of −1.
-        exponent = program.exact(field.p.value - program.integer(13))
-        self.root.value = program.revealed(field.power(2 * field.one.value, exponent, 3))
+
+    def _check_prime_and_size(self) -> None:
+        """Sets `top` to p + 19. It requires that to be 2²⁵⁵, and the size to end with bit 255."""
+        program = self._program
+        power = program.variable("power of two", bound=1, public=True)
+        self.top.value = program.trusted(self.field.p.value + program.integer(19))
+        power.value = program.integer(1)
+        program.seek(Target.START)
+        with program.repeat(until=program.entry_zero):
+            power.value = program.shift(power.value, BITS_25519 // program.machine.table_entries)
+            program.step(Step.ENTRY)
+        program.require(program.compare(2 * self.top.value, power.value).equal, Outcome.BAD_CURVE)
+        self.seek_top_bit()
+        program.require(~program.past_size, Outcome.BAD_SIZE)
+        program.require(program.read_bit(self.top.value, Step.UP), Outcome.BAD_SIZE)
+        program.require(program.past_size, Outcome.BAD_SIZE)
 
     def residual(self, x: Element, y: Element) -> Element:
         """Zero exactly when the point is on the Edwards curve. Costs 4 products."""

@@ -8,6 +8,7 @@ from ecdsa.eddsa import generator_ed25519 as base
 
 from ecc_core import Command, Outcome, Slot, curves
 from tests.support.curve25519 import ORDER, D, P, clamp, load, number, wide
+from tests.support.raw import OnModel
 
 
 def verify(core, key, digest, r, s):
@@ -115,6 +116,15 @@ def test_keys_that_do_not_decode_or_have_small_order(core):
 def test_wrong_parameters_are_refused(core, change):
     assert load(core, **change) in (Outcome.BAD_CURVE, Outcome.BAD_SIZE)
     assert core.run(Command.X25519, {Slot.KEY: 8, Slot.X: 9}) is Outcome.NO_CURVE
+
+
+def test_only_the_true_prime_and_size_are_taken():
+    """(0, 1) is on the curve modulo any p, so only the checks of p and of the size can refuse."""
+    core, anywhere = OnModel(), {"B": 5, "N": 5, "GX": 0, "GY": 1}
+    sizes = [size for size in range(250, 300) if load(core, size, **anywhere) is Outcome.SUCCESS]
+    assert sizes == [256]
+    for size, p in ((251, 2**250 - 19), (261, 2**260 - 19), (256, 2**256 - 19), (256, P + 2)):
+        assert load(core, size, P=p, **anywhere) is Outcome.BAD_CURVE
 
 
 def test_each_kind_of_curve_unloads_the_other(core):
