@@ -1,0 +1,1 @@
+"""Inverses and Montgomery products, a bit at a time. `model` loads no Amaranth."""
