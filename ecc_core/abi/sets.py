@@ -47,6 +47,8 @@ class Features:
     """A product is too quick to hide a call, so the loop of k·P repeats the code of its step."""
     shares: bool = False
     """The core has a key store, and so the `Internal` commands."""
+    both_curves: bool = False
+    """A Weierstrass curve and Curve25519 stay loaded together, each with its tables."""
 
     @property
     def has_comb(self) -> bool:
@@ -109,8 +111,9 @@ NO_BLINDING = "it has no blinding, which a hardened core promises (a set claims 
 class BuiltInSet(CommandSet):
     """The record of a set that the drivers know, in `ecc_core/programs/NAME/record.py`.
 
-    Such a set reads its kept variables only under a flag that its load has set. Any load clears
-    every flag, so the built-in sets keep their constants and tables in the same registers.
+    Such a set reads its kept variables only under a flag that its load has set. A load clears the
+    other sets' flags, so the built-in sets keep their constants and tables in the same registers.
+    `Features.both_curves` makes an exception of two sets.
 
     Attributes
     ----------

@@ -23,7 +23,8 @@ class Registers:
         The registers that outlive a command, and all the others.
     """
 
-    def __init__(self, occupied: Occupancy) -> None:
+    def __init__(self, occupied: Occupancy, residents: Iterable[str] = ()) -> None:
+        self._residents = set(residents)
         self.kept: set[int] = set()
         self.working: set[int] = set()
         self._occupied = occupied
@@ -44,7 +45,9 @@ class Registers:
         ):
             if assignment.kept:
                 rivals = {
-                    other for other in self._kept_assignments if not _take_turns(assignment, other)
+                    other
+                    for other in self._kept_assignments
+                    if not self._take_turns(assignment, other)
                 }
                 taken = self.working | _registers(rivals)
                 self._kept_assignments.append(assignment)
@@ -87,11 +90,10 @@ class Registers:
                 if last_use[node] is not node:
                     taken.add(node.register)
 
-
-def _take_turns(first: Assignment, second: Assignment) -> bool:
-    """Returns whether two kept variables belong to sets that are never loaded together."""
-    owners = {first.owner, second.owner}
-    return len(owners) == 2 and owners.isdisjoint((None, SHARED))
+    def _take_turns(self, first: Assignment, second: Assignment) -> bool:
+        """Returns whether two kept variables belong to sets that are never loaded together."""
+        owners = {first.owner, second.owner}
+        return len(owners) == 2 and owners.isdisjoint((None, SHARED)) and owners != self._residents
 
 
 def _registers(assignments: set[Assignment]) -> set[int]:

@@ -1,6 +1,6 @@
 """Turns a recorded program into microcode: its checks, schedule, registers and layout."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..abi import Outcome
@@ -18,6 +18,7 @@ from .guards import drop_needless_guards
 from .interface import define, find_slots
 from .liveness import find_occupancy
 from .paths import Paths
+from .residence import Resident
 from .rom import Rom, check_length
 from .schedule import schedule
 from .state import State, check_state
@@ -29,6 +30,7 @@ def assemble(
     commands: Mapping[int, Entry],
     guards: Mapping[CommandSet, Test],
     flags: int,
+    residents: Sequence[Resident] = (),
 ) -> Microcode:
     """Returns the microcode of `commands`, without any code that no command reaches.
 
@@ -60,7 +62,7 @@ def assemble(
     ]
     occupied = find_occupancy(paths)
     in_wide_code = set().union(*(assignments for block in wide for assignments in occupied[block]))
-    registers = Registers(occupied)
+    registers = Registers(occupied, (each.name for each in residents))
     registers.place(
         {block: order for block, order in orders.items() if block in wide},
         [assignment for assignment in _assignments(blocks) if assignment in in_wide_code]
@@ -84,6 +86,14 @@ def assemble(
         + clear(slots.outputs - set(definitions[c].inputs.values()))
         for c, entry in commands.items()
     }
+    for resident in residents:
+        users = (
+            entry.start
+            for code, entry in commands.items()
+            if definitions[code].needs == resident.load
+            and (isinstance(entry.owner, BuiltInSet) or uses_loaded_curve(reach[code]))
+        )
+        rom.add_resident(resident, residents, users, reach[resident.load])
     for block in blocks:
         rom.add_block(block, [*openings.get(block, ()), *orders[block]])
     microcode = Microcode(

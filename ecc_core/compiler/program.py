@@ -26,6 +26,7 @@ from .assemble import assemble
 from .errors import CompileError, expect, expect_bound, expect_integer, refusal
 from .flow import Flow, statement
 from .graph import SHARED, Assignment, Node
+from .residence import Resident
 from .values import Comparison, Condition, Element, Table, Variable, an_element
 
 T = TypeVar("T")
@@ -83,17 +84,44 @@ class Program(Flow):
         self._shares_core = False
         self._shared: dict[object, Any] = {}
         self._has_size: dict[CommandSet, Condition] = {}
+        self._staying: dict[str, tuple[int, Test]] = {}
+        self._unloading: list[tuple[str, Node]] = []  # each `take_size`'s FLAG, with its set
 
     def compile(self) -> Microcode:
         """Returns the microcode of the commands defined so far."""
         if self._unentered:
             raise self._unentered[0]
         guards = {owner: flag.test for owner, flag in self._has_size.items()}
-        return assemble(self.machine, self.blocks, self.commands, guards, len(self._flag_owners))
+        flags = len(self._flag_owners)
+        return assemble(self.machine, self.blocks, self.commands, guards, flags, self._residents())
+
+    def stay_loaded(self, load: int, loaded: Condition) -> None:
+        """Keeps the current built-in set loaded beside one other, on a core with `both_curves`.
+
+        The command `load` sets the flag `loaded`. The set's other records have it as `needs`.
+        """
+        if self.features.both_curves:
+            self._staying[self._command_set.name] = load, loaded.test
+
+    def _residents(self) -> list[Resident]:
+        """Returns the sets that stay loaded, and makes the load of each spare the other's flags."""
+        residents = []
+        for name, (load, loaded) in self._staying.items():
+            others = self._staying.keys() - {name}
+            owners = enumerate(self._flag_owners.values())
+            spared = sum(1 << number for number, owner in owners if owner in others)
+            residents.append(Resident(name, load, loaded, spared, swapped=bool(residents)))
+            for node in (node for owner, node in self._unloading if owner == name):
+                node.fields["immediate"] &= ~spared
+        return residents
 
     def shared(self, make: Callable[["Program"], T]) -> T:
-        """Returns `make(program)`, which is made once for all the built-in sets that ask."""
-        return self._once(make, self._register_owner and SHARED)
+        """Returns `make(program)`, which is made once for all the built-in sets that ask.
+
+        Sets that stay loaded together cannot share their registers, so each then gets its own.
+        """
+        owner = self._register_owner
+        return self._once(make, owner if self.features.both_curves else owner and SHARED)
 
     def lend(self, make: Callable[["Program"], object]) -> None:
         """Registers the function that makes what a built-in set offers to users' sets."""
@@ -316,7 +344,9 @@ class Program(Flow):
 
         This clears the flags and the modulus. Only kept variables and constants live on.
         """
-        self._effect(Op.FLAG, ["effects"], immediate=(1 << FLAGS) - 1)
+        unloading = self._effect(Op.FLAG, ["effects"], immediate=(1 << FLAGS) - 1)
+        if self._register_owner is not None:
+            self._unloading.append((self._register_owner, unloading))
         constants = {
             v: x for v, x in self.values.items() if x.is_constant and not v.assignment.kept
         }

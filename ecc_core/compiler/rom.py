@@ -1,6 +1,6 @@
 """The ROM's layout: the entries, the program's blocks, and the endings that all commands share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..abi import Outcome
 from ..isa.encoding import (
@@ -22,6 +22,7 @@ from .erasure import clear, erasure
 from .errors import CompileError
 from .graph import Block, Node
 from .interface import Slots
+from .residence import SWAP, Resident
 
 _Code = list[Node | int]
 
@@ -43,12 +44,36 @@ class Rom:
         self._unguarded = unguarded
         self._addresses: dict[Block, int] = {}
         self._entries: dict[int, int] = {}
+        self._extensions = [encode(Op.EXTEND, d=number) for number in unguarded]
+        self._resuming: dict[Block, tuple[Resident, int]] = {}
+        self._loading: dict[Block, Resident] = {}
+
+    def add_resident(
+        self,
+        resident: Resident,
+        residents: Sequence[Resident],
+        users: Iterable[Block],
+        load: Iterable[Block],
+    ) -> None:
+        """Appends the routine that puts a resident in use, which the blocks `users` will call.
+
+        `load` is the blocks of the resident's loading command.
+        """
+        address = len(self._code)
+        self._add("change of curve", resident.resumption(address, residents, self._extensions))
+        self._resuming |= dict.fromkeys(users, (resident, encode(Op.CALL, immediate=address)))
+        self._loading |= dict.fromkeys(load, resident)
 
     def add_block(self, block: Block, body: _Code) -> None:
         """Appends a block's scheduled `body`, and then the instruction that ends the block."""
         self._addresses[block] = len(self._code)
+        if block in self._resuming:
+            resident, call = self._resuming[block]
+            self._add(block.label, resident.unless_in_use(len(self._code), call))
         if block.last and block.last.takes_size:
-            body += [encode(Op.EXTEND, d=number) for number in self._unguarded]
+            body += self._extensions
+            if block in self._loading:
+                body += self._loading[block].unless_in_use(len(self._code) + len(body), SWAP)
         self._add(block.label, [*body, block.last] if block.last else body)
 
     def add_endings(

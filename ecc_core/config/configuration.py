@@ -205,6 +205,15 @@ class Configuration:
         """Whether the core has the hash engine, by itself or for the random generator."""
         return self.sha2 or self.has_drbg
 
+    @property
+    def keeps_both_curves(self) -> bool:
+        """Whether a Weierstrass curve and Curve25519 stay loaded together, with their tables.
+
+        That takes `large_tables`. A key store binds its keys to the one curve that was loaded last.
+        """
+        has_both = {SETS["weierstrass"], SETS["curve25519"]} <= set(self.command_sets)
+        return has_both and self.large_tables and not self.key_slots
+
     @cached_property
     def key_manager_program(self) -> key_manager.KeyManagerProgram | None:
         """The key manager's program, if the core has a random generator."""
@@ -239,6 +248,7 @@ class Configuration:
             hardened=self.hardened,
             inline_step=self.machine.timing.latency < _CALL_HIDING_LATENCY and not self.compact,
             shares=self.key_slots > 0,
+            both_curves=self.keeps_both_curves,
         )
 
     @property

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from amaranth import Module, Mux, Shape, Signal, Value
+from amaranth import Cat, Module, Mux, Shape, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
@@ -36,6 +36,7 @@ class Probes:
     word_ends: Value
     digit_ends: Value
     whole_top_bit: Signal
+    spare_top_bit: Signal | None
 
 
 class BitIndex(wiring.Component):
@@ -58,6 +59,8 @@ class BitIndex(wiring.Component):
         `requested_size` is in the range that the next instruction, if it is a SIZE, accepts.
     wide : Out
         The size is too large for the narrow registers.
+    swapped : Out
+        The size has been swapped with the spare one an odd number of times.
     words : Out
         The words in a register, at the current size.
     top_bit : Out
@@ -88,6 +91,7 @@ class BitIndex(wiring.Component):
     requested_size: Signal
     size_fits: Signal
     wide: Signal
+    swapped: Signal
     words: Signal
     top_bit: Signal
     position: Signal
@@ -119,7 +123,7 @@ class BitIndex(wiring.Component):
                 "top_bit": Out(range(machine.max_bits), init=machine.max_bits - 1),
                 **dict.fromkeys(("word", "probed_word"), Out(range(max_words))),
                 **dict.fromkeys(("bit", "probed_bit"), Out(range(machine.word_bits))),
-                **dict.fromkeys(("size_fits", "inside", "in_register"), Out(1)),
+                **dict.fromkeys(("size_fits", "swapped", "inside", "in_register"), Out(1)),
                 **dict.fromkeys(("wide", "outside", "seeking", "transferring"), Out(1)),
             }
         )
@@ -243,10 +247,12 @@ class BitIndex(wiring.Component):
                 to_end.eq(seeks(Target.END)),
                 self.transferring.eq(decoder.is_any(Op.LOAD, Op.STORE)),
             ]
+        whole = self._change_size(m, decoder, top_bit)
         self.probes = Probes(
             *(moving, forward, overshot, down, sizing, to_top, to_end, to_words, to_stride, stride),
             *(word, in_digit, past_size, word_ends, digit_ends),
-            whole_top_bit=self._change_size(m, decoder, top_bit),
+            whole_top_bit=whole,
+            spare_top_bit=self._swap_size(m, decoder, whole),
         )
         return m
 
@@ -258,6 +264,11 @@ class BitIndex(wiring.Component):
         )
         with m.If(decoder.issued(Op.MARK)):
             m.d.sync += [stride.eq(self.position), words.eq(self.word), bits.eq(self.bit)]
+        if (swaps := self._swaps(decoder)) is not None:
+            marked = Cat(stride, words, bits)
+            spare = Signal(len(marked), name="spare_stride")
+            with m.If(swaps):
+                m.d.sync += [marked.eq(spare), spare.eq(marked)]
         last_word = Signal.like(self.word, name="last_word_read")
         last_bit = Signal.like(self.bit, name="last_bit_read")
         with m.If(decoder.issued(Op.BIT)):
@@ -306,3 +317,22 @@ class BitIndex(wiring.Component):
             with m.If(self.issue & is_size(size)):
                 m.d.sync += top_bit.eq(top)
         return whole
+
+    def _swaps(self, decoder: Decoder) -> Value | None:
+        """Returns the condition that a SWAP is issued, or None if the microcode has none."""
+        if not self._microcode.uses(Op.SIZE, Size.SWAP):
+            return None
+        choice = self.instruction.immediate[: Shape.cast(Size).width]
+        return decoder.issued(Op.SIZE, when=choice == Size.SWAP.value)
+
+    def _swap_size(self, m: Module, decoder: Decoder, whole: Signal) -> Signal | None:
+        """Adds the spare size, if the microcode swaps. Returns its register: the size less one."""
+        if (swaps := self._swaps(decoder)) is None:
+            return None
+        narrow_bits = self._machine.narrow_bits
+        spare = Signal(range(narrow_bits), name="spare_top_bit", init=MIN_BITS - 1)
+        with m.If(swaps):
+            m.d.sync += [top.eq(spare) for top in (self.top_bit, whole)]
+            m.d.sync += spare.eq(Mux(self.wide, narrow_bits - 1, whole))
+            m.d.sync += self.swapped.eq(~self.swapped)
+        return spare

@@ -224,6 +224,7 @@ class Core(wiring.Component):
             Test.ENTRY_ZERO: entry == 0,
             Test.ENTROPY: self._pool(m, decoder, sequencer, transfer, bit_index.top_bit),
             Test.WIDE: bit_index.wide,
+            Test.SWAPPED: bit_index.swapped,
             **dict(zip(FLAG_TESTS, flags, strict=False)),
             Test.OVERFLOW: overflow,
         }

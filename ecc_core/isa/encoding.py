@@ -141,6 +141,8 @@ class Test(enum.Enum, shape=5):
     """The pool holds enough for the size."""
     WIDE = 11
     """The size is too large for the narrow registers."""
+    SWAPPED = 12
+    """The size has been swapped with the spare one an odd number of times."""
     FLAG0 = 16
     """The first flag is set. The other flags have the numbers after it."""
     FLAG1, FLAG2, FLAG3, FLAG4, FLAG5, FLAG6, FLAG7 = range(17, 24)
@@ -208,6 +210,8 @@ class Size(enum.Enum, shape=3):
     """To the host's if narrow registers hold it, and else to the most that they hold."""
     NARROW = 4
     """To the most that narrow registers hold, until the next WHOLE."""
+    SWAP = 5
+    """Exchange the size and the stride with the spare ones. A wide size is kept as NARROW's."""
 
 
 TAKING = (Size.TAKE, Size.TAKE_NARROW)

@@ -64,6 +64,7 @@ class Interpreter:
         self._flags = self._stride = self._last_read = self._inverted = 0
         self._page = self._base = 0
         self._whole = machine.max_bits
+        self._spare, self._swapped = (MIN_BITS, 0), False
         self._resize(machine.max_bits)
 
     def fill_pool(self, draw: Callable[[int], int]) -> None:
@@ -128,6 +129,8 @@ class Interpreter:
                 value = all(POOL_SLOT + n in self.slots for n in range(POOL_NUMBERS))
             case Test.WIDE:
                 value = self._bits > self._machine.narrow_bits
+            case Test.SWAPPED:
+                value = self._swapped
             case Test.OVERFLOW:
                 value = self._overflow
             case Test.ALWAYS:
@@ -230,6 +233,9 @@ class Interpreter:
                 self._whole = self.size
             elif size is Size.TAKE_NARROW:
                 self._whole = narrow
+        if size is Size.SWAP:
+            old, self._swapped = (min(self._whole, narrow), self._stride), not self._swapped
+            (self._whole, self._stride), self._spare = self._spare, old
         self._resize({Size.HALF: -(-self._whole // 2), Size.NARROW: narrow}.get(size, self._whole))
 
     def _seek(self, target: Target) -> None:

@@ -97,6 +97,12 @@ _FEATURES = (
     Field("sha2", 9, 1, "It has the hash engine, and its registers"),
     Field("drbg", 10, 1, "It has the random generator, and the key registers"),
     Field("key_store", 11, 1, "It has a key store"),
+    Field(
+        "both_curves",
+        12,
+        1,
+        "LOAD_CURVE and LOAD_25519 leave each other's curve loaded, with its tables",
+    ),
 )
 FEATURES = Register("FEATURES", 0x40, "R", tuple(sorted(_FEATURES, key=lambda field: field.low)))
 CURVE_BITS = _whole("CURVE_BITS", 0x44, "R", "The largest SIZE that the commands on curves take")

@@ -1,6 +1,7 @@
 """The parameters that X25519 and Ed25519 share."""
 
 from ...abi import Outcome, Slot
+from ...abi.commands import Command
 from ...compiler import Element, Program, Variable
 from ...compiler.field import Field
 from ...isa.encoding import Step, Target
@@ -21,6 +22,7 @@ class Curve25519:
         self._program = program
         self.field = field
         self.loaded = program.flag()
+        program.stay_loaded(Command.LOAD_25519, self.loaded)
         self.a24, self.d = (program.variable(name, kept=True) for name in ("(A − 2)/4", "d"))
         self.order = program.variable("order", bound=1, kept=True)
         self.base = PairVariable(program, "base point", kept=True)

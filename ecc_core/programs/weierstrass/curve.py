@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from ...abi import Outcome, Slot
+from ...abi.commands import Command
 from ...compiler import Condition, Element, Program
 from ...compiler.field import Field
 from ..points import Pair, PairVariable
@@ -42,6 +43,7 @@ class Curve:
         self._program = program
         self._field = field
         self.loaded = program.flag()
+        program.stay_loaded(Command.LOAD_CURVE, self.loaded)
         self.a, self.b = (program.variable(name, kept=True) for name in "ab")
         self.n = program.variable("n", bound=1, kept=True)
         self.generator = PairVariable(program, "generator", kept=True)

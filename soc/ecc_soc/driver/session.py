@@ -29,6 +29,12 @@ _COMPANIONS: dict[int, Command] = {
     Command.LOCK_LABEL: Command.DERIVE_KEY,
 }
 
+# On a core with FEATURES.both_curves, each of these loads leaves what the other has loaded.
+_BESIDE: dict[int, Command] = {
+    Command.LOAD_CURVE: Command.LOAD_25519,
+    Command.LOAD_25519: Command.LOAD_CURVE,
+}
+
 _Driver = TypeVar("_Driver", bound="Session")
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -105,7 +111,7 @@ class Session:
             self._device = Device(bus)
         self._watcher: Watcher = _watcher or (lambda command, size: nullcontext())
         self._lock, self._latest = threading.RLock(), _Latest()
-        self._setup: Setup | None = None
+        self._setups: dict[int, Setup] = {}  # what the core has loaded, by the loading command
         self._size = self.max_bits = self._device.max_bits
         self.curve_bits, self.features = self._device.curve_bits, self._device.features
         self.cycles = self.setup_cycles = self.check_cycles = 0
@@ -122,15 +128,26 @@ class Session:
     @exclusive
     def abort(self) -> None:
         """Stops any command, and erases everything in the core except its stored keys."""
-        self._setup = self._latest.results = None
+        self._forget()
+        self._latest.results = None
         with self._meter.setup():
             self._device.abort()
 
+    def _loaded(self, command: int) -> Setup | None:
+        """Returns the very `Setup` that a loading command last took, if the core still has it."""
+        return self._setups.get(command)
+
+    def _forget(self) -> None:
+        """Makes the next operation load its curve or modulus again."""
+        self._setups = {}
+
     def _load(self, setup: Setup) -> None:
-        cycles, self._setup = self.cycles, None
+        cycles, code = self.cycles, setup.command.code
+        stays = _BESIDE.get(code) if "both_curves" in self.features else None
+        self._setups = {load: each for load, each in self._setups.items() if load == stays}
         with self._meter.setup():
-            self._execute(setup.command.code, setup.size, setup.command.place(**setup.numbers))
-        self._setup, self.setup_cycles, self.cycles = setup, self.cycles, cycles
+            self._execute(code, setup.size, setup.command.place(**setup.numbers))
+        self._setups[code], self.setup_cycles, self.cycles = setup, self.cycles, cycles
 
     def _operate(
         self, setup: Setup, record: Definition, erase: Erase = Erase.NO, /, **operands: int
@@ -143,14 +160,15 @@ class Session:
         )
 
     def _with_setup(self, setup: Setup, command: Callable[[], list[int]]) -> list[int]:
-        if setup != self._setup:
+        if setup != self._loaded(setup.command.code):
             self._load(setup)
         try:
             return command()
         except RefusedError as error:
             if error.outcome not in (Outcome.NO_CURVE, Outcome.WRONG_CURVE):
                 raise
-        self._load(setup)  # since the last command, the core has been reset or loaded anew
+        self._forget()  # since the last command, the core has been reset or loaded anew
+        self._load(setup)
         return command()
 
     def _require(self, command: int, otherwise: str = "") -> None:
@@ -234,7 +252,7 @@ class Session:
         if outcome is Outcome.BAD_CURVE and unlisted and "key_store" in self.features:
             outcome = Outcome.FAULT  # a store keeps that outcome for faults that erase its keys
         if outcome in (Outcome.FAULT, Outcome.NONE, Outcome.UNKNOWN_COMMAND, Outcome.ABORTED):
-            self._setup = None  # its registers may be what went wrong
+            self._forget()  # its registers may be what went wrong
             raise DeviceError(f"The core failed: {describe(outcome)}")
         if outcome is not Outcome.SUCCESS:
             raise RefusedError(outcome, cause(self._device, outcome, command, self._size, numbers))

@@ -112,6 +112,20 @@ static void forget(ecc_device *device) {
     device->has_25519 = 0;
 }
 
+/* Forgets what a command unloads. With FEATURES.both_curves, a curve's load spares the other. */
+static void forget_before(ecc_device *device, uint32_t command) {
+    if (IS_AMONG(command, ECC_KEEPS_LOADED))
+        return;
+    const ecc_curve *curve = device->curve;
+    const int has_25519 = device->has_25519;
+    const int keeps_both = (ecc_features(device) & ECC_FEATURES_BOTH_CURVES_MASK) != 0;
+    forget(device);
+    if (keeps_both && command == ECC_COMMAND_LOAD_25519)
+        device->curve = curve;
+    if (keeps_both && command == ECC_COMMAND_LOAD_CURVE)
+        device->has_25519 = has_25519;
+}
+
 ecc_status ecc_init(ecc_device *device, uintptr_t base) {
     return ecc_init_bus(device, read_memory, write_memory, (void *)base);
 }
@@ -190,8 +204,7 @@ ecc_status ecc_start(ecc_device *device, uint32_t command, uint32_t bits,
     device->running_bits = 0;
     if (!ecc_supports(device, command))
         return ECC_ERROR_UNKNOWN_COMMAND;
-    if (!IS_AMONG(command, ECC_KEEPS_LOADED))
-        forget(device);
+    forget_before(device, command);
     if (bits == 0 || bits > device->max_bits)
         return ECC_ERROR_BAD_SIZE;
     for (size_t index = 0; index < count; index++) {

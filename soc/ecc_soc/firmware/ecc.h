@@ -6,6 +6,9 @@
  *
  * A result that may be secret is wiped from the core once it has been read. If a call that waits
  * for one times out, it stops the core, which unloads the curve or modulus.
+ *
+ * A load replaces whatever was loaded. But on a core with ECC_FEATURES_BOTH_CURVES_MASK,
+ * ecc_load_curve and ecc_load_25519 leave each other's curve and tables, so each is needed once.
  */
 #ifndef ECC_H
 #define ECC_H

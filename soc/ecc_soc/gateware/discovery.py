@@ -20,6 +20,7 @@ def constants(configuration: Configuration) -> dict[Register, int]:
         "sha2": configuration.has_sha2,
         "drbg": configuration.has_drbg,
         "key_store": configuration.key_slots > 0,
+        "both_curves": configuration.keeps_both_curves,
     }
     return {
         registers.ID: registers.IDENTITY,

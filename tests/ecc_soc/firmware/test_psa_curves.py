@@ -183,6 +183,21 @@ def test_the_core_may_be_disturbed_between_calls(psa):
         assert core.ran()[-2:] == ["LOAD_CURVE", "PUBLIC_KEY"]
 
 
+def test_both_curves_stay_loaded_until_other_code_loads_one(psa):
+    core, c = psa.attach("fast"), psa.c
+    other, key_25519 = core.another_device(), (*KEY_25519[:2], DIGEST)
+    public = x25519.X25519PrivateKey.from_private_bytes(DIGEST).public_key().public_bytes_raw()
+    for _ in range(2):
+        for _ in range(2):
+            assert (psa.export_public_key(KEY), psa.export_public_key(key_25519)) == (POINT, public)
+        assert [name for name in core.ran() if "LOAD" in name] == ["LOAD_CURVE", "LOAD_25519"]
+        # The operand slots end as the driver's own last load has filled them.
+        assert (
+            c.ecc_load_curve(other, c.ecc_secp192k1) == c.ecc_load_25519(other) == Outcome.SUCCESS
+        )
+        core.ran()
+
+
 def test_a_reset_during_a_call(psa):
     core, due = psa.attach("default"), ["PUBLIC_KEY"]
     core.on_command = lambda command: command in due and (core.reset(), due.clear())

@@ -117,12 +117,13 @@ class Curve25519(Session):
 
         It builds only once, and adds to `setup_cycles`.
         """
-        is_built = self._setup is not None and self._setup is self._with_table
+        loaded = self._loaded(Command.LOAD_25519)
+        is_built = loaded is not None and loaded is self._with_table
         if self.supports(Command.ED25519_TABLE) and not is_built:
             cycles = self.cycles
             with self._meter.setup():
                 self._operate(replace(SETUP_25519), Command.ED25519_TABLE.definition)
-            self._with_table = self._setup
+            self._with_table = self._loaded(Command.LOAD_25519)
             self.setup_cycles, self.cycles = self.setup_cycles + self.cycles, cycles
 
     def _check_ed25519(
@@ -151,7 +152,8 @@ class Curve25519(Session):
                 self._operate(replace(SETUP_25519), Command.ED25519_VERIFY.definition, **numbers)
                 self.check_cycles += self.cycles
         except BaseException:
-            self._setup = self._last_public = None  # either may be what was damaged
+            self._forget()  # the curve or the public key may be what was damaged
+            self._last_public = None
             self._erase_signature()
             raise
 

@@ -178,7 +178,8 @@ class Ecdsa(Weierstrass):
                 self._operate(setup, Command.VERIFY.definition, **numbers)
                 self.check_cycles += self.cycles
         except BaseException:
-            self._setup = self._checked_key = None  # either may be what was damaged
+            self._forget()  # the curve or the checked key may be what was damaged
+            self._checked_key = None
             self._erase_signature()
             raise
         self.cycles = cycles

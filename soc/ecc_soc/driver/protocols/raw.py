@@ -94,7 +94,7 @@ class Raw(Weierstrass):
         if not results or command in _ONCE:
             erase = Erase.NO
         if not keeps_curve or (loaded := self._curve_size()) is None:
-            self._setup = None  # the command may load something else
+            self._forget()  # the command may load something else
         elif command not in BUILT_IN and size != loaded:
             raise ValueError(f"The size must be the loaded curve's, {loaded}, not {size}")
         values = self._execute(command, size, numbers, results, erase=erase)
@@ -108,8 +108,8 @@ class Raw(Weierstrass):
 
     def _curve_size(self) -> int | None:
         """Returns the size of the Weierstrass curve that this driver has loaded, if any."""
-        setup = self._setup
-        return setup.size if setup and setup.command.code == Command.LOAD_CURVE else None
+        setup = self._loaded(Command.LOAD_CURVE)
+        return setup.size if setup else None
 
     def _check_loaded(self, size: int, numbers: dict[str, int]) -> None:
         """Checks a curve that LOAD_CURVE has loaded, and unloads it if its p or n is wrong."""

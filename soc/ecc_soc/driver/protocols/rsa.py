@@ -169,7 +169,8 @@ class Rsa(Session):
     def _public_power(self, base: int, exponent: int, modulus: int, erase: Erase) -> int:
         size, record = _size(max(base, exponent, modulus)), Command.MODEXP_PUBLIC.definition
         numbers = record.place(n=modulus, base=base, exponent=exponent)
-        self._setup, self.setup_cycles = None, 0  # the command does its own, and keeps none
+        self._forget()
+        self.setup_cycles = 0  # the command does its own, and keeps none
         (power,) = self._execute(record.code, size, numbers, record.outputs.values(), erase=erase)
         return power
 

@@ -99,11 +99,12 @@ class Weierstrass(Session):
         The table lasts until the next load, and a second call before that does nothing.
         """
         setup, cycles = self._curve_setup(curve), self.cycles
-        if setup == self._setup and self._setup is self._tabled:
+        if setup == self._tabled and self._tabled is self._loaded(Command.LOAD_CURVE):
             return
         with self._meter.setup():
             self._operate(setup, Command.BUILD_TABLE.definition)
-        self._tabled, self.table_cycles, self.cycles = self._setup, self.cycles, cycles
+        self._tabled = self._loaded(Command.LOAD_CURVE)
+        self.table_cycles, self.cycles = self.cycles, cycles
 
     @exclusive
     def ecdh(self, curve: Curve, private_key: int, peer: tuple[int, int]) -> bytes:
@@ -118,7 +119,8 @@ class Weierstrass(Session):
             yield
         except RefusedError as error:
             if error.outcome in _WRONG_NUMBERS:
-                self._setup, error.args = None, (orders_flaw(error.outcome, p, n),)
+                self._forget()
+                error.args = (orders_flaw(error.outcome, p, n),)
             raise
 
     def _curve_setup(self, curve: Curve) -> Setup:

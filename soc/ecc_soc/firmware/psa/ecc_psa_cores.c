@@ -6,21 +6,19 @@
 #endif
 
 #define ATTEMPTS 2
-#define CURVE_WORDS 17 /* of P-521 */
 #define BITS_25519 256
 
 /* The fixed-base table costs about what three uses of it save, so it is built after three. */
 #define USES_WITHOUT_TABLE 3
 
-/* Loading a curve writes SIZE and these operand slots, so they show whether other code has loaded
- * one. P is left out because a core with RSA hides it. */
-static const uint32_t witnesses[] = {ECC_SLOT_A, ECC_SLOT_B, ECC_SLOT_N, ECC_SLOT_GX, ECC_SLOT_GY};
+/* These words go into the operand slot GY after each load. Any later load of a curve overwrites
+ * them, so they show whether other code has loaded one. */
+static const uint32_t seal[] = {0x5053412eu, 0x5345414cu};
 
 typedef struct ecc_psa_core {
     ecc_device *device;
     uint32_t commands[2], curve_bits; /* they never change, so they are read without the lock */
-    const ecc_psa_curve *loaded;
-    uint32_t witnessed[COUNT(witnesses)][CURVE_WORDS];
+    const ecc_psa_curve *loaded[2];   /* Curve25519, and the Weierstrass curve */
     unsigned generator_uses;
     int is_locked;
     ecc_psa_random random; /* while it is locked */
@@ -63,6 +61,11 @@ static ecc_psa_core *core_of(const ecc_device *device) {
     return NULL;
 }
 
+/* Makes the next operation on any curve load it again. */
+static void distrust(ecc_psa_core *core) {
+    core->loaded[0] = core->loaded[1] = NULL;
+}
+
 /* A program without threads may use an attached core with no lock. */
 static int random_word(ecc_device *device, uint32_t *word) {
     ecc_psa_core *core = core_of(device);
@@ -84,7 +87,7 @@ psa_status_t ecc_psa_attach(ecc_device *device) {
     core->commands[0] = device->read(device->context, ECC_COMMANDS);
     core->commands[1] = device->read(device->context, ECC_COMMANDS_1);
     core->curve_bits = ecc_curve_bits(device);
-    core->loaded = NULL;
+    distrust(core);
     return PSA_SUCCESS;
 }
 
@@ -147,37 +150,36 @@ int ecc_psa_can(const ecc_psa_turn *turn) {
     return core_for(turn) != NULL;
 }
 
-/* Records the contents of the `witnesses` operand slots. Returns whether those are unchanged. */
-static int witness(ecc_psa_core *core, uint32_t bits) {
-    ecc_device *device = core->device;
-    int same = device->read(device->context, ECC_SIZE_REGISTER) == bits;
-    for (size_t slot = 0; slot < COUNT(witnesses); slot++)
-        for (uint32_t word = 0; 32 * word < bits; word++) {
-            uint32_t found = device->read(device->context, witnesses[slot] + 4 * word);
-            same &= found == core->witnessed[slot][word];
-            core->witnessed[slot][word] = found;
-        }
+static int is_sealed(ecc_device *device) {
+    int same = 1;
+    for (uint32_t word = 0; word < COUNT(seal); word++)
+        same &= device->read(device->context, ECC_SLOT_GY + 4 * word) == seal[word];
     return same;
 }
 
+/* The device's record says whether one curve has outlived the load of the other. */
 static ecc_status load(ecc_psa_core *core, const ecc_psa_curve *curve) {
     ecc_device *device = core->device;
-    int believed = curve->numbers != NULL ? device->curve == curve->numbers : device->has_25519;
-    if (core->loaded == curve && believed && witness(core, size_of(curve)))
+    const int is_weierstrass = curve->numbers != NULL;
+    const int believed = is_weierstrass ? device->curve == curve->numbers : device->has_25519;
+    if (!is_sealed(device))
+        distrust(core);
+    if (core->loaded[is_weierstrass] == curve && believed)
         return ECC_OK;
     ecc_status status =
-        curve->numbers != NULL ? ecc_load_curve(device, curve->numbers) : ecc_load_25519(device);
-    core->loaded = status == ECC_OK ? curve : NULL;
-    core->generator_uses = 0;
-    if (status == ECC_OK)
-        witness(core, size_of(curve));
+        is_weierstrass ? ecc_load_curve(device, curve->numbers) : ecc_load_25519(device);
+    core->loaded[is_weierstrass] = status == ECC_OK ? curve : NULL;
+    if (is_weierstrass)
+        core->generator_uses = 0;
+    for (uint32_t word = 0; status == ECC_OK && word < COUNT(seal); word++)
+        device->write(device->context, ECC_SLOT_GY + 4 * word, seal[word]);
     return status;
 }
 
 static ecc_status prepare(ecc_psa_core *core, const ecc_psa_turn *turn) {
     ecc_status status = ecc_wait_until_idle(core->device);
     if (status != ECC_OK || turn->modulus_bytes != 0)
-        core->loaded = NULL;
+        distrust(core);
     if (status != ECC_OK || turn->curve == NULL)
         return status;
     status = load(core, turn->curve);
@@ -208,13 +210,13 @@ int ecc_psa_ready(ecc_psa_turn *turn) {
     ecc_psa_core *core = turn->core;
     while (turn->attempts < ATTEMPTS && was_disturbed(turn->status)) {
         if (turn->attempts++ != 0)
-            core->loaded = NULL;
+            distrust(core);
         if ((turn->status = prepare(core, turn)) == ECC_OK)
             return 1;
     }
     if (turn->status == ECC_ERROR_TIMEOUT || turn->status == ECC_ERROR_FAULT) {
         ecc_stop(turn->device); /* so that it keeps neither a key nor a damaged curve */
-        core->loaded = NULL;
+        distrust(core);
     }
     ecc_psa_unlock(turn->device);
     return 0;

@@ -183,10 +183,11 @@ class _Exploration:
                 self._flow(i, place, secret, tested)
         if i["op"] is Op.SIZE:
             size = Size(i["immediate"])
-            if size in TAKING and secret - {_OVERFLOW}:
+            is_new = size in (*TAKING, Size.SWAP)
+            if is_new and secret - {_OVERFLOW}:
                 self.findings.leaks.add(f"the size changes under a secret ({where})")
-            widths = (False,) if size in (Size.NARROW, Size.TAKE_NARROW) else self.widths
-            if size in TAKING:
+            widths = (False,) if size in (Size.NARROW, Size.TAKE_NARROW, Size.SWAP) else self.widths
+            if is_new:
                 return [replace(onward, partial=False, wide=w, taken_wide=w) for w in widths]
             if size is Size.WHOLE or not place.taken_wide:
                 widths = (place.taken_wide,)

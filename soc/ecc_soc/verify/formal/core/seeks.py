@@ -25,6 +25,8 @@ def seek_lemmas(issuing: Issuing) -> None:
         ("whole", probes.whole_top_bit, MIN_BITS),
     ):
         bench.lemma(f"{name}_in_range", value >= least - 1, value < machine.max_bits)
+    if (spare := probes.spare_top_bit) is not None:
+        bench.lemma("spare_in_range", spare >= MIN_BITS - 1, spare < machine.narrow_bits)
 
     targets = (probes.to_top, probes.to_end, probes.to_stride, probes.to_words)
     seeks = [flag for flag in targets if flag is not None]
