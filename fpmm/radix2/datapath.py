@@ -31,34 +31,46 @@ def _registers(name: str, widths: Sequence[int]) -> list[Signal]:
     return [Signal(width, name=f"{name}{n}", reset_less=True) for n, width in enumerate(widths)]
 
 
-def add(
-    m: Module,
-    name: str,
-    xs: Sequence[Value],
-    ys: Sequence[Value],
-    *,
-    carry: Value,
-    upper: Sequence[Value],
-    clear: Taps | None = None,
-) -> tuple[list[Value], list[Value]]:
-    """Returns the slices of x + y + carry, a cycle later, and those of half that signed sum.
+class Sum:
+    """An adder in each slice, for x + y + carry.
 
     `upper` is high for a slice while it adds its upper word. `carry` must then be low.
+
+    Attributes
+    ----------
+    words : list of Value
+        The word that each slice has finished.
+    carries : list of Value
+        The carry out of that word.
+    above : list of Value
+        The lowest bit of the word above it, which is still in an adder. Above the top is the sign.
     """
-    totals = _registers(name, [len(x) + 2 for x in xs])
-    sums: list[Value] = [total[:-2] for total in totals]
-    halves: list[Value] = []
-    for n, (x, y, total) in enumerate(zip(xs, ys, totals, strict=True)):
-        # Extra columns steer the carries with no logic outside the chain. Two at the top give the
-        # carry out of the lower word and of the upper. Two at the bottom take the right one in.
-        inner, outer = total[-2], total[-1]
-        columns = (Cat(upper[n], 1, x, upper[n]) + Cat(inner, carry, y)) >> 2
-        m.d.sync += total.eq(columns if clear is None else Mux(clear[2 * n], 0, columns))
-        carry = outer
-        # The word above the finished one is still in an adder, so its lowest bit is formed here.
-        above = xs[n + 1][0] ^ ys[n + 1][0] ^ outer if n + 1 < len(xs) else sums[n][-1]
-        halves.append(Cat(sums[n][1:], Mux(upper[n], x[0] ^ y[0] ^ inner, above)))
-    return sums, halves
+
+    def __init__(
+        self,
+        m: Module,
+        name: str,
+        xs: Sequence[Value],
+        ys: Sequence[Value],
+        *,
+        carry: Value,
+        upper: Sequence[Value],
+        clear: Taps | None = None,
+    ) -> None:
+        totals = _registers(name, [len(x) + 2 for x in xs])
+        self.words: list[Value] = [total[:-2] for total in totals]
+        self.carries: list[Value] = []
+        self.above: list[Value] = []
+        for n, (x, y, total) in enumerate(zip(xs, ys, totals, strict=True)):
+            # Extra columns steer the carries with no logic outside the chain. Two at the top give
+            # the carry out of the lower word and of the upper. Two at the bottom take one in.
+            inner, outer = total[-2], total[-1]
+            columns = (Cat(upper[n], 1, x, upper[n]) + Cat(inner, carry, y)) >> 2
+            m.d.sync += total.eq(columns if clear is None else Mux(clear[2 * n], 0, columns))
+            carry = outer
+            beyond = xs[n + 1][0] ^ ys[n + 1][0] ^ outer if n + 1 < len(xs) else self.words[n][-1]
+            self.carries.append(Mux(upper[n], inner, outer))
+            self.above.append(Mux(upper[n], x[0] ^ y[0] ^ inner, beyond))
 
 
 class Remainders:
@@ -88,7 +100,7 @@ class Remainders:
         p: Sequence[Value],
     ) -> None:
         new_f, old_g, terms = (_registers(name, widths) for name in ("f_new", "g_old", "f_term"))
-        _, g = add(
+        total = Sum(
             m,
             "g_sum",
             old_g,
@@ -97,14 +109,15 @@ class Remainders:
             upper=[tick[2 * n + 1] for n in range(len(widths))],
         )
         for n in range(len(widths)):
+            g = Cat(total.words[n][1:], total.above[n])
             f = register(m, Mux(loading[2 * n + 1], 0, new_f[n]), f"f{n}")
             # A register's own reset gates p, which leaves a single LUT for each bit of the new f.
             loaded = (
                 register(m, Mux(loading[2 * n + 1], p[n], 0), f"f_loaded{n}") if len(p[n]) else 0
             )
             m.d.sync += [
-                new_f[n].eq(Mux(swap[2 * n], g[n], f) | loaded),
-                old_g[n].eq(Mux(loading[2 * n + 2], 0, g[n])),
+                new_f[n].eq(Mux(swap[2 * n], g, f) | loaded),
+                old_g[n].eq(Mux(loading[2 * n + 2], 0, g)),
                 terms[n].eq(term.select(n, f, twice_x)),
             ]
         self.f, self.g, self.addend = new_f[0], old_g[0], terms[0]
@@ -118,7 +131,8 @@ class Coefficients:
         cycle   1                   2                                   3           4
                 2y, p and `term`    `swap`, `clear`, `add_p`; + term    + p         `totals`
 
-    `swap` moves the old e to d, and `clear` drops the sum of e and the term.
+    `swap` moves the old e to d, and `clear` drops the sum of e and the term. `seed` is ORed into
+    the lowest slice's term.
 
     Attributes
     ----------
@@ -142,12 +156,13 @@ class Coefficients:
         clear: Taps,
         add_p: Taps,
         twice_y: Value,
+        seed: Value,
         p: Sequence[Value],
     ) -> None:
         slices = range(len(widths))
         self.d, terms, multiples = (_registers(name, widths) for name in ("d", "d_term", "p_term"))
         e = [Signal(width, name=f"e{n}") for n, width in enumerate(widths)]
-        partial, _ = add(
+        partial = Sum(
             m,
             "e_partial",
             e,
@@ -156,20 +171,35 @@ class Coefficients:
             upper=[tick[2 * n + 2] for n in slices],
             clear=clear,
         )
-        self.totals, halves = add(
-            m, "e_sum", partial, multiples, carry=Const(0), upper=[tick[2 * n + 1] for n in slices]
-        )
+        upper = [tick[2 * n + 1] for n in slices]
+        total = Sum(m, "e_sum", partial.words, multiples, carry=Const(0), upper=upper)
+        p_words = [_hold(m, f"p{n}_", p[n], load=loading[2 * n + 1]) for n in slices]
+        p_words.append((Const(0), Const(0)))
         for n in slices:
-            m.d.comb += e[n].eq(halves[n])
+            p_lower, p_upper = p_words[n]
             m.d.sync += [
                 self.d[n].eq(Mux(swap[2 * n], e[n], register(m, self.d[n], f"d_old{n}"))),
-                terms[n].eq(term.select(n, self.d[n], twice_y)),
+                terms[n].eq(term.select(n, self.d[n], twice_y) | (0 if n else seed)),
+                multiples[n].eq(Mux(add_p[2 * n], Mux(tick[2 * n + 2], p_upper, p_lower), 0)),
             ]
-            if len(p[n]):
-                lower, upper = _registers(f"p{n}_", [len(p[n])] * 2)
-                with m.If(loading[2 * n + 1]):
-                    m.d.sync += [lower.eq(upper), upper.eq(p[n])]
-                word = Mux(tick[2 * n + 2], upper, lower)
-                m.d.sync += multiples[n].eq(Mux(add_p[2 * n], word, 0))
+            # `total.above` would be too slow for an adder's input. All but its carry is known a
+            # cycle earlier.
+            p_above = add_p[2 * n + 1] & Mux(tick[2 * n + 2], p_upper[0], p_words[n + 1][0][0])
+            early = register(m, (partial.above[n] & ~clear[2 * n + 1]) ^ p_above, f"e_above{n}")
+            above = early ^ total.carries[n]
+            if n == slices[-1]:
+                above = Mux(upper[n], above, total.words[n][-1])
+            m.d.comb += e[n].eq(Cat(total.words[n][1:], above))
+        self.totals = total.words
         # The sum is even, so its lowest column carries exactly when p is added.
-        self.next_odd = partial[0][1] ^ multiples[0][1] ^ multiples[0][0]
+        self.next_odd = partial.words[0][1] ^ multiples[0][1] ^ multiples[0][0]
+
+
+def _hold(m: Module, name: str, word: Value, *, load: Value) -> tuple[Value, Value]:
+    """Returns the last two values that `word` had while `load` was high, the earlier one first."""
+    if len(word) == 0:
+        return Const(0), Const(0)
+    lower, upper = _registers(name, [len(word)] * 2)
+    with m.If(load):
+        m.d.sync += [lower.eq(upper), upper.eq(word)]
+    return lower, upper

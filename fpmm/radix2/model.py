@@ -6,8 +6,8 @@ out, and p is added only to an odd sum. To park e is to move it to d and leave z
 ===========  ==============================  ==============================
 Steps        Inverse                         Product
 ===========  ==============================  ==============================
-1            load a power of two             load y
-1            halve                           park
+1            drop y                          load y
+1            e = 2^k                         park
 many         `count_steps` divsteps          one for each bit of x
 1            e = ∓d / 2, by the sign of f
 k - 2        halve, into (-p, 2p)

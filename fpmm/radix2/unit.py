@@ -114,15 +114,11 @@ class Radix2Unit(wiring.Component):
     def _take_operands(self, m: Module) -> tuple[Value, Value, list[Value]]:
         """Returns the words of 2x, of 2y and, for each slice, of p. All are zero at other times.
 
-        Loading is a step like any other, and so halves. In an inverse, y is a power of two.
+        Loading is a step like any other, and so halves.
         """
-        payload, valid = self.operands.payload, self.operands.valid
-        taken = valid & self.schedule.ready
+        payload, taken = self.operands.payload, self.operands.valid & self.schedule.ready
         x = register(m, register(m, Mux(taken, payload.x, 0), "x_taken"), "x_late")
-        power = (valid & self.schedule.idle & ~payload.multiply) << (
-            model.count_halvings(self.max_bits) + 1
-        )
-        y = register(m, Mux(taken & payload.multiply, payload.y, 0) | power, "y_taken")
+        y = register(m, Mux(taken, payload.y, 0), "y_taken")
         p = register(m, Mux(taken, payload.p, 0), "p_taken")
         return (
             Cat(register(m, x[-1], "x_top"), x[:-1]),
@@ -158,16 +154,10 @@ class Radix2Unit(wiring.Component):
             twice_x=twice_x,
             p=p,
         )
-        reach = count_steps(self.max_bits) + 2
-        zeta = Signal(signed(reach.bit_length() + 1), reset_less=True)  # -δ - ½
-        with m.If(loading[1]):
-            m.d.sync += zeta.eq(-1)
-        with m.Elif(~tick[0]):
-            m.d.sync += zeta.eq(Mux(swap, ~zeta, zeta) - 1)
-
+        positive = self._track_delta(m, swap, restart=loading[1])
         # A divstep's sum is even, so its lowest column carries exactly when g is odd.
         odd = inverting & (fg.g[1] ^ fg.addend[1] ^ fg.g[0])
-        adds, swaps = odd & ~zeta[-1], odd & zeta[-1]
+        adds, swaps = odd & ~positive, odd & positive
         with m.If(tick[0]):
             m.d.sync += [
                 plus.eq(adds | loading[1]),
@@ -177,6 +167,18 @@ class Radix2Unit(wiring.Component):
                 f_negative.eq(fg.f[1]),  # by the time that it matters, f is ±1
             ]
         return _Decision(add, swap, f_negative)
+
+    def _track_delta(self, m: Module, swap: Value, *, restart: Value) -> Value:
+        """Returns whether δ > 0 after a step, in that step's second cycle.
+
+        It keeps ζ = -δ - ½. A swap complements ζ in the first cycle, and the second subtracts 1.
+        """
+        reach = count_steps(self.max_bits) + 2
+        zeta = Signal(signed(reach.bit_length() + 1), reset_less=True)
+        flipped = register(m, Mux(restart, 0, Mux(swap, ~zeta, zeta)), "flipped", width=len(zeta))
+        m.d.sync += zeta.eq(flipped - 1)
+        at_most_zero = Mux(swap, zeta.all(), zeta[-1] | ~zeta.any())  # only a negative ζ swaps
+        return register(m, restart | at_most_zero, "positive")
 
     def _step_coefficients(
         self,
@@ -197,6 +199,9 @@ class Radix2Unit(wiring.Component):
         swap = register(m, decision.swap | schedule.parking | schedule.loading, "d_swap")
         clear = register(m, schedule.dropping | schedule.parking | schedule.erasing, "e_drop")
         giving = register(m, schedule.giving, "giving")
+        # An inverse drops y in step 0, and adds twice its power of two in step 1.
+        drops_y = schedule.inverting & loading[1]
+        seed = register(m, drops_y & ~loading[0], "seed")
         add_p, d_negative = Signal(reset_less=True), Signal(reset_less=True)
         de = Coefficients(
             m,
@@ -205,9 +210,10 @@ class Radix2Unit(wiring.Component):
             loading=loading,
             term=Term(Taps(m, plus, "d_plus"), Taps(m, minus, "d_minus")),
             swap=Taps(m, register(m, swap, "d_swap_late"), "d_swap"),
-            clear=Taps(m, register(m, clear | schedule.idle, "e_clear"), "e_clear"),
+            clear=Taps(m, register(m, clear | schedule.idle | drops_y, "e_clear"), "e_clear"),
             add_p=Taps(m, add_p, "add_p"),
             twice_y=twice_y,
+            seed=seed << model.count_halvings(self.max_bits) + 1,
             p=p,
         )
         with m.If(tick[2 * len(widths) - 1]):
