@@ -34,10 +34,12 @@ def _registers(name: str, widths: Sequence[int]) -> list[Signal]:
 class Sum:
     """An adder in each slice, for x + y + carry.
 
-    `upper` is high for a slice while it adds its upper word. `carry` must then be low.
+    `lower` is high while a slice adds its lower word. `carry` must be low at other times.
 
     Attributes
     ----------
+    upper : list of Signal
+        The slice is adding its upper word.
     words : list of Value
         The word that each slice has finished.
     carries : list of Value
@@ -54,14 +56,17 @@ class Sum:
         ys: Sequence[Value],
         *,
         carry: Value,
-        upper: Sequence[Value],
+        lower: Sequence[Value],
         clear: Taps | None = None,
     ) -> None:
         totals = _registers(name, [len(x) + 2 for x in xs])
+        self.upper = upper = _registers(f"{name}_upper", [1] * len(xs))
         self.words: list[Value] = [total[:-2] for total in totals]
         self.carries: list[Value] = []
         self.above: list[Value] = []
         for n, (x, y, total) in enumerate(zip(xs, ys, totals, strict=True)):
+            # The feedback changes nothing, but stops synthesis from sharing this between adders.
+            m.d.sync += upper[n].eq(lower[n] & ~upper[n])
             # Extra columns steer the carries with no logic outside the chain. Two at the top give
             # the carry out of the lower word and of the upper. Two at the bottom take one in.
             inner, outer = total[-2], total[-1]
@@ -106,7 +111,7 @@ class Remainders:
             old_g,
             terms,
             carry=register(m, swap[0] & ~tick[0], "g_carry"),
-            upper=[tick[2 * n + 1] for n in range(len(widths))],
+            lower=[tick[2 * n] for n in range(len(widths))],
         )
         for n in range(len(widths)):
             g = Cat(total.words[n][1:], total.above[n])
@@ -168,11 +173,11 @@ class Coefficients:
             e,
             terms,
             carry=register(m, term.minus[0] & ~term.plus[0] & tick[0], "e_carry"),
-            upper=[tick[2 * n + 2] for n in slices],
+            lower=[tick[2 * n + 1] for n in slices],
             clear=clear,
         )
-        upper = [tick[2 * n + 1] for n in slices]
-        total = Sum(m, "e_sum", partial.words, multiples, carry=Const(0), upper=upper)
+        lower = [tick[2 * n] for n in slices]
+        total = Sum(m, "e_sum", partial.words, multiples, carry=Const(0), lower=lower)
         p_words = [_hold(m, f"p{n}_", p[n], load=loading[2 * n + 1]) for n in slices]
         p_words.append((Const(0), Const(0)))
         for n in slices:
@@ -188,7 +193,7 @@ class Coefficients:
             early = register(m, (partial.above[n] & ~clear[2 * n + 1]) ^ p_above, f"e_above{n}")
             above = early ^ total.carries[n]
             if n == slices[-1]:
-                above = Mux(upper[n], above, total.words[n][-1])
+                above = Mux(total.upper[n], above, total.words[n][-1])
             m.d.comb += e[n].eq(Cat(total.words[n][1:], above))
         self.totals = total.words
         # The sum is even, so its lowest column carries exactly when p is added.
