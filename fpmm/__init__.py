@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .multipliers.pe_chain import PEChain
     from .multipliers.rectangular import RectangularFPMM
     from .multipliers.systolic import Systolic
+    from .radix2.unit import Radix2Unit
 else:
     __getattr__ = on_first_use(__name__)
 
@@ -32,6 +33,7 @@ __all__ = [
     "ModularAdder",
     "Multiplier",
     "PEChain",
+    "Radix2Unit",
     "RectangularFPMM",
     "Secrecy",
     "Systolic",

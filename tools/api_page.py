@@ -36,7 +36,7 @@ programs](../guides/programs.md) describes the members of `Program` and of its v
 # The classes whose members users set or call. Any other class gets one line.
 _WITH_ATTRIBUTES = {
     *("Accelerator", "CommandSet", "Configuration", "Definition", "Exploration", "Inverter"),
-    *("Model", "Peripheral", "Pss", "Sha2", "StoredKey", "System"),
+    *("Model", "Peripheral", "Pss", "Radix2Unit", "Sha2", "StoredKey", "System"),
 }
 _WITH_METHODS = {"Accelerator", "BootKey", "Bus", "Model", "Multiplier", "StoredKey", "VectorFile"}
 _COMMON_PARAMETERS = {"bits", "min_bits", "backpressure", "cell"}

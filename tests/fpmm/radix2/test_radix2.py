@@ -1,18 +1,23 @@
 """The radix-2 unit, against Python's integers."""
 
 import random
+import subprocess
+import sys
 from functools import cache
 from itertools import product as pairs
 from math import gcd
 
 import pytest
 
-from fpmm.radix2 import model
-from fpmm.radix2.unit import Radix2Unit
+from fpmm import Radix2Unit
+from fpmm.flow.tools import yosys
+from fpmm.hdl.elaboration import to_rtlil
+from fpmm.radix2 import datapath, model
 from fpmm.sim import simulate
 from fpmm.support.words import join, split
+from tests.fpmm.inverter.test_inverter import P256, divsteps, inverse, slow_input, stored
+from tests.support.netlist import simulate_netlist
 
-P256 = 2**256 - 2**224 + 2**192 + 2**96 - 1
 N256 = 0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551
 
 TINY = (2, 8)
@@ -73,10 +78,6 @@ class Bench:
 bench_of = cache(Bench)
 
 
-def inverse(x, p):
-    return pow(x, -1, p) if x else 0
-
-
 def montgomery(x, y, p, radix):
     """The product, a bit at a time."""
     total = x * y
@@ -115,9 +116,130 @@ def test_edges_and_random_operands(shape):
     check_size(bench_of(*shape), random.Random(1), 20)
 
 
-def stored(sim):
-    names = (name for name, state in sim.state.items() if state.stored)
-    return dict(zip(names, sim.snapshot(), strict=True))
+@pytest.mark.sweep
+@pytest.mark.parametrize("words", range(2, 34))
+def test_every_length_at_its_widest_and_at_some_other_size(words):
+    rng, widest = random.Random(words), 32 * words - 10
+    for max_bits in (widest, 8 if words % 8 < 2 else rng.randrange(8, widest)):
+        bench = Bench(words, max_bits)
+        check_size(bench, rng, 10)
+        assert not remains_after_a_result(bench, 0) | remains_after_a_result(bench, 1)
+
+
+def test_a_real_prime_and_order():
+    bench, rng = bench_of(*REAL), random.Random(3)
+    for p in (P256, N256, 2**255 - 19):
+        for x in [2**n for n in range(255)] + [rng.randrange(p) for _ in range(100)]:
+            assert bench.invert(x, p) == inverse(x, p)
+            y = rng.randrange(p)
+            assert bench.multiply(x, y, p) * bench.radix % p == x * y % p
+
+
+@pytest.mark.parametrize(("shape", "at_least"), [(FULL, 255), (REAL, 565)])
+def test_inputs_that_need_the_most_steps(shape, at_least):
+    x, p = slow_input(shape[1])
+    assert len(divsteps(x, p)) >= at_least
+    assert bench_of(*shape).invert(x, p) == inverse(x, p)
+
+
+def test_cycle_counts():
+    assert (model.inverse_cycles(*REAL), model.product_cycles(9)) == (1234, 606)
+
+
+@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
+def test_the_unit_declares_the_cycles_that_the_bench_checks():
+    unit, bench = Radix2Unit(words=9, max_bits=256), bench_of(*REAL)
+    assert (unit.inverse_cycles, unit.product_cycles) == (bench.cycles(0), bench.cycles(1))
+    bench.sim.step(rst=1)
+    bench.sim.step(0, rst=0)
+    assert bench.wait() == unit.erase_cycles
+
+
+def test_it_starts_in_any_cycle_and_stores_nothing_that_is_not_valid():
+    bench = bench_of(*TINY)
+    for pause in range(8):
+
+        def scenario(x, y, p, pause=pause):
+            bench.sim.step(pause, operands__payload=bench.payloads(x, y, p, x % 2)[0])
+
+        assert not remains(bench, scenario)
+        scenario(bench.radix - 1, 77, 255)
+        assert bench.invert(100 + pause, 251) == inverse(100 + pause, 251)
+
+
+def test_operands_that_wait_are_taken_as_soon_as_it_is_ready():
+    bench = bench_of(*TINY)
+    jobs = [(7, 9, 251, 0), (2**64 - 1, 2**63, 13, 1), (5, 6, 255, 1), (200, 1, 251, 0)]
+    payloads = [word for job in jobs for word in bench.payloads(*job)]
+    words = [
+        item % 2**32 for item in bench.sim.exchange("operands", payloads, "result", 8).received
+    ]
+    assert [join(words[n : n + 2], 32) for n in range(0, 8, 2)] == [
+        montgomery(x, y, p, 2**64) if multiply else inverse(x, p) for x, y, p, multiply in jobs
+    ]
+
+
+@pytest.mark.parametrize("multiply", [0, 1])
+def test_the_result_word_is_zero_unless_it_is_valid(multiply):
+    bench, shown = bench_of(*REAL), 0
+    bench.wait()
+    bench.begin(3**150, 5**120, P256, multiply, bench.words)
+    while not bench.sim.get("operands__ready"):
+        shown += bench.sim.get("result__valid")
+        assert bench.sim.get("result__valid") or bench.sim.get("result__payload") == 0
+        bench.sim.step()
+    assert shown == bench.words
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("family", ["ecp5", "xc7"])
+def test_on_the_netlist(family):
+    sim, area = simulate_netlist(Radix2Unit(words=3, max_bits=86), family)
+    assert area["dsp"] == area["bram"] == 0
+    sim.step(2, rst=1)
+    sim.step(0, rst=0)
+    bench = Bench(3, 86, sim)
+    for x, p in [(0, 251), (250, 251), slow_input(86)]:
+        assert bench.invert(x, p) == inverse(x, p)
+        assert bench.multiply(2**96 - 1, 3**60, p) == montgomery(2**96 - 1, 3**60, p, 2**96)
+    sim.close()
+
+
+def leaks(directory):
+    """The enables, handshakes and marks that x, y or p can reach in the netlist."""
+    (directory / "top.il").write_text(to_rtlil(Radix2Unit(words=3, max_bits=80)))
+    script = [
+        "read_rtlil top.il; hierarchy -top top; proc; flatten; opt -nosdff",
+        "splitnets -ports; opt_clean -purge",
+        "select -set operands w:operands__payload* w:operands__payload[96] %d",
+        "select -assert-count 96 @operands",
+        "select -set secret @operands %co*",
+        "select -assert-count 1 @secret w:result__payload[0] %i",
+        "select -set enables t:$dffe %ci1:+[EN]",
+        "select -set marks w:result__payload[32] w:result__payload[33] %u",
+        "select -set handshakes w:operands__ready w:result__valid %u @marks %u",
+        "select -assert-count 4 @handshakes",
+        "select -write leaks.txt @enables @handshakes %u w:* %i @secret %i",
+    ]
+    yosys(script, directory)
+    return (directory / "leaks.txt").read_text().split()
+
+
+def test_no_secret_reaches_an_enable_or_a_handshake(tmp_path):
+    assert leaks(tmp_path) == []
+
+
+def test_a_planted_stall_is_found(tmp_path, monkeypatch):
+    honest = Radix2Unit.elaborate
+
+    def leaky(self, platform):
+        m = honest(self, platform)
+        with m.If(self.result.payload.word == 0):
+            m.d.comb += self.operands.ready.eq(0)
+        return m
+
+    monkeypatch.setattr(Radix2Unit, "elaborate", leaky)
+    assert leaks(tmp_path) == ["top/operands__ready"]
 
 
 def remains(bench, scenario, count=6):
@@ -148,7 +270,7 @@ def test_nothing_remains_after_a_result(shape, multiply):
 
 
 @pytest.mark.parametrize("multiply", [0, 1])
-@pytest.mark.parametrize("shape", [TINY, REAL])
+@pytest.mark.parametrize("shape", [TINY, REAL, pytest.param((33, 1046), marks=pytest.mark.sweep)])
 def test_nothing_remains_after_a_reset_in_any_cycle(shape, multiply):
     bench, erase_cycles = bench_of(*shape), model.erase_cycles(shape[0])
     end = bench.cycles(multiply) + erase_cycles
@@ -169,3 +291,33 @@ def test_nothing_remains_after_a_reset_in_any_cycle(shape, multiply):
                 5, bench.radix - 1, 13, bench.radix
             )
         bench.wait()
+
+
+def test_a_planted_remnant_is_found(monkeypatch):
+    honest = datapath._hold
+
+    def keeps_p(m, name, word, *, load):
+        return honest(m, name, word, load=load & word.any())
+
+    monkeypatch.setattr(datapath, "_hold", keeps_p)
+    assert "p0_1" in remains_after_a_result(Bench(*TINY), 0)
+
+
+def test_the_model_needs_no_amaranth():
+    code = "import sys, fpmm.radix2.model; sys.exit('amaranth' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("words", "max_bits", "message"),
+    [
+        (1, 8, "Words must be from 2 to 33, not 1"),
+        (34, 8, "Words must be from 2 to 33, not 34"),
+        (9, 7, "Max bits must be from 8 to 278, not 7"),
+        (9, 279, "Max bits must be from 8 to 278, not 279"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
+def test_bad_arguments(words, max_bits, message):
+    with pytest.raises(ValueError, match=message):
+        Radix2Unit(words=words, max_bits=max_bits)
