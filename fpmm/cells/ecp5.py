@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from amaranth import Array, Cat, ClockSignal, Const, Instance, Module, Mux, Signal, Value
+from amaranth import Array, Cat, ClockSignal, Const, Instance, Module, Mux, Shape, Signal, Value, signed
 from amaranth.lib import memory
 from amaranth.utils import ceil_log2, exact_log2
 
@@ -11,6 +11,7 @@ from ..hdl.pipeline import Taps
 from ..support.words import count_words, join, split
 from .accumulator import Accumulator
 from .description import Family, Router, Synthesis
+from .limbs import LIMB_BITS, LimbCells
 from .mac import Mac, Packing, hold_factors
 from .primitive import with_model
 from .ram import Ram
@@ -18,6 +19,7 @@ from .ram import Ram
 _LOW = Const(0, 1)
 _HIGH = Const(1, 1)
 _A_AND_C_XOR_B = Const(0x6C6C, 16)
+_A_AND_C_XNOR_B = Const(0x936C, 16)  # its lowest four bits still say "generate B"
 
 
 def _pins(prefix: str, value: Value, count: int) -> dict[str, Any]:
@@ -28,6 +30,61 @@ def _pins(prefix: str, value: Value, count: int) -> dict[str, Any]:
     return {f"{prefix}{bit}": value[bit] if bit < len(value) else _LOW for bit in range(count)}
 
 
+def _carry_chain(
+    m: Module, name: str, columns: list[tuple[Const, Value, Value, Value]]
+) -> tuple[Value, Instance]:
+    """Adds a chain of CCU2C cells. Returns the sum's bits, and the first cell.
+
+    A column is a truth table for "propagate", and that table's inputs A, B and C.
+    """
+    columns = columns + [(_A_AND_C_XOR_B, _LOW, _LOW, columns[-1][3])] * (len(columns) % 2)
+    carry: Value = _LOW
+    pairs, cells = [], []
+    for low in range(0, len(columns), 2):
+        pair, carry_out = Signal(2, name=f"{name}pair{low}"), Signal(name=f"{name}carry{low}")
+        ports: dict[str, Any] = {}
+        for half, (table, a, b, c) in enumerate(columns[low : low + 2]):
+            ports |= {
+                f"p_INIT{half}": table,
+                f"p_INJECT1_{half}": "NO",
+                f"i_A{half}": a,
+                f"i_B{half}": b,
+                f"i_C{half}": c,
+                f"i_D{half}": _HIGH,
+                f"o_S{half}": pair[half],
+            }
+        cells.append(Instance("CCU2C", i_CIN=carry, o_COUT=carry_out, **ports))
+        m.submodules[f"{name}cell{low}"] = cells[-1]
+        pairs.append(pair)
+        carry = carry_out
+    return Cat(pairs), cells[0]
+
+
+def _multiplier(x: Value, load: Value, y: Value, product: Value, *, is_signed: bool) -> Instance:
+    """Returns a MULT18X18D with registers on its factors and its product.
+
+    nextpnr ignores `REG_OUTPUT_CE`, so the output register must stay on CE0, which is always high.
+    """
+    ports: dict[str, Any] = {}
+    for stage, enable in (("INPUTA", "CE1"), ("INPUTB", "CE0"), ("OUTPUT", "CE0")):
+        ports[f"p_REG_{stage}_CLK"] = "CLK0"
+        ports[f"p_REG_{stage}_CE"] = enable
+        ports[f"p_REG_{stage}_RST"] = "RST0"
+    for name in ("SIGNEDA", "SIGNEDB", "SOURCEA", "SOURCEB", "RST0"):
+        ports[f"i_{name}"] = Const(is_signed and name.startswith("SIGNED"), 1)
+    return Instance(
+        "MULT18X18D",
+        i_CLK0=ClockSignal(),
+        i_CE0=_HIGH,
+        i_CE1=load,
+        **_pins("i_A", x, 18),
+        **_pins("i_B", y, 18),
+        **_pins("i_C", _LOW, 18),
+        **_pins("o_P", product, 36),
+        **ports,
+    )
+
+
 class CarryChainAccumulator(Accumulator):
     """An `Accumulator` in a chain of CCU2C carry cells, whose own LUTs drop the old sum.
 
@@ -35,68 +92,86 @@ class CarryChainAccumulator(Accumulator):
     """
 
     def _next_total(self, m: Module) -> Value:
-        old, term = Cat(self.total, _LOW), Cat(self.term, _LOW)
-        carry: Value = _LOW
-        pairs, cells = [], []
-        for low in range(0, len(self.total), 2):
-            pair, carry_out = Signal(2, name=f"pair{low}"), Signal(name=f"carry{low}")
-            ports: dict[str, Any] = {}
-            for half in range(2):
-                ports |= {
-                    f"p_INIT{half}": _A_AND_C_XOR_B,
-                    f"p_INJECT1_{half}": "NO",
-                    f"i_A{half}": old[low + half],
-                    f"i_B{half}": term[low + half],
-                    f"i_C{half}": self.keep,
-                    f"i_D{half}": _HIGH,
-                    f"o_S{half}": pair[half],
-                }
-            cells.append(Instance("CCU2C", i_CIN=carry, o_COUT=carry_out, **ports))
-            m.submodules[f"cell{low}"] = cells[-1]
-            pairs.append(pair)
-            carry = carry_out
+        bits = zip(self.total, self.term, strict=True)
+        total, first = _carry_chain(m, "", [(_A_AND_C_XOR_B, *pair, self.keep) for pair in bits])
 
         def model(m: Module, *pins: Value) -> None:
-            m.d.comb += Cat(pairs).eq(self._add(*pins))
+            m.d.comb += total.eq(self._add(*pins))
 
         # One cell's model stands for the chain, since a carry would take a delta cycle in each.
-        with_model(cells[0], model, (self.total, self.keep, self.term))
-        return Cat(pairs)
+        with_model(first, model, (self.total, self.keep, self.term))
+        return total
+
+
+def _extended(m: Module, value: Value, shape: Shape) -> Signal:
+    m.d.comb += (wide := Signal(shape, name="extended")).eq(value)
+    return wide
+
+
+class Ecp5Limbs(LimbCells):
+    """`LimbCells` from a signed MULT18X18D, a chain of CCU2C cells, and a kept TRELLIS_FF."""
+
+    @staticmethod
+    def product(m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
+        x, y = (_extended(m, factor, signed(LIMB_BITS)) for factor in (x, y))
+        product = Signal(signed(2 * LIMB_BITS), name=name)
+
+        def model(m: Module, x: Value, load: Value, y: Value) -> None:
+            m.d.comb += product.eq(LimbCells.product(m, name, x.as_signed(), load, y.as_signed()))
+
+        block = _multiplier(x, load, y, product, is_signed=True)
+        m.submodules[name] = with_model(block, model, (x, load, y))
+        return product
+
+    @staticmethod
+    def gated_sum(
+        m: Module, name: str, shape: Shape, y: Value, x: Value, *, gate: Value, carry: Value | None
+    ) -> Value:
+        x, y = (_extended(m, term, shape) for term in (x, y))
+        table = _A_AND_C_XNOR_B if carry is None else _A_AND_C_XOR_B
+        carry_in = _HIGH if carry is None else carry
+        below = [] if isinstance(carry, Const) and not carry.value else [carry_in]
+        columns = [(_A_AND_C_XOR_B, bit, bit, _HIGH) for bit in below]  # it generates the carry
+        columns += [(table, x[place], y[place], gate) for place in range(shape.width)]
+        bits, first = _carry_chain(m, f"{name}_", columns)
+
+        def model(m: Module, y: Value, x: Value, gate: Value, carry_in: Value) -> None:
+            given = None if carry is None else carry_in
+            total = LimbCells.gated_sum(m, name, shape, y, x, gate=gate, carry=given)
+            m.d.comb += bits.eq(total << len(below))
+
+        with_model(first, model, (y, x, gate, carry_in))
+        return _extended(m, bits[len(below) :], shape)
+
+    @staticmethod
+    def replica(m: Module, name: str, bit: Value) -> Value:
+        copy = Signal(name=name)
+        ports = {"i_CLK": ClockSignal(), "i_LSR": _LOW, "i_DI": bit, "o_Q": copy}
+        cell = Instance("TRELLIS_FF", a_keep=1, p_CEMUX="1", p_GSR="DISABLED", **ports)
+
+        def model(m: Module, bit: Value) -> None:
+            m.d.sync += copy.eq(bit)
+
+        m.submodules += with_model(cell, model, (bit,))
+        return copy
 
 
 class MULT18X18D(Mac):
     """The ECP5's DSP cell: its product and registers in a MULT18X18D, and its sum in fabric.
 
     The open tools cannot time the ALU54B that sits beside the multiplier, so it is not used.
-    nextpnr ignores `REG_OUTPUT_CE`, so the output register must stay on CE0, which is always high.
     """
 
     max_digit_bits = 18
     has_lut_ram = True
     packing = Packing.ANYTHING
     accumulator = CarryChainAccumulator
+    limbs = Ecp5Limbs
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         product = Signal(36)
-        ports: dict[str, Any] = {}
-        for stage, enable in (("INPUTA", "CE1"), ("INPUTB", "CE0"), ("OUTPUT", "CE0")):
-            ports[f"p_REG_{stage}_CLK"] = "CLK0"
-            ports[f"p_REG_{stage}_CE"] = enable
-            ports[f"p_REG_{stage}_RST"] = "RST0"
-        for name in ("SIGNEDA", "SIGNEDB", "SOURCEA", "SOURCEB", "RST0"):
-            ports[f"i_{name}"] = _LOW
-        dsp = Instance(
-            "MULT18X18D",
-            i_CLK0=ClockSignal(),
-            i_CE0=_HIGH,
-            i_CE1=self.load,
-            **_pins("i_A", self.x, 18),
-            **_pins("i_B", self.y, 18),
-            **_pins("i_C", _LOW, 18),
-            **_pins("o_P", product, 36),
-            **ports,
-        )
+        dsp = _multiplier(self.x, self.load, self.y, product, is_signed=False)
 
         def model(m: Module, x: Signal, load: Signal, y: Signal) -> None:
             x, y = hold_factors(m, x, load, y)

@@ -12,6 +12,7 @@ from amaranth.lib.wiring import In, Out
 from ..hdl.pipeline import register
 from ..support.arguments import check_integer
 from .accumulator import Accumulator
+from .limbs import LimbCells
 from .wide import WideMac
 
 
@@ -73,6 +74,8 @@ class Mac(wiring.Component):
     """The family's multiply-accumulate cell of 17 × 24 bits."""
     accumulator: ClassVar[type[Accumulator]] = Accumulator
     """The family's cell for a running sum."""
+    limbs: ClassVar[type[LimbCells]] = LimbCells
+    """The family's cells for signed limbs."""
 
     x: Signal
     load: Signal

@@ -1,0 +1,42 @@
+"""The cells of arithmetic on signed limbs, in their portable form."""
+
+from amaranth import Module, Mux, Shape, Signal, Value, signed
+
+LIMB_BITS = 18
+"""The widest signed factor of `LimbCells.product`."""
+
+
+class LimbCells:
+    """Three small circuits for datapaths of signed limbs. Each method adds one to a module.
+
+    A family with better forms overrides them, and declares its class as `Mac.limbs`.
+    """
+
+    @staticmethod
+    def product(m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
+        """Returns x·y two cycles later, from one DSP block. `x` is kept while `load` is low."""
+        held, digit = (Signal(f.shape(), name=f"{name}_factor", reset_less=True) for f in (x, y))
+        product = Signal(signed(2 * LIMB_BITS), name=name, reset_less=True)
+        with m.If(load):
+            m.d.sync += held.eq(x)
+        m.d.sync += [digit.eq(y), product.eq(held * digit)]
+        return product
+
+    @staticmethod
+    def gated_sum(
+        m: Module, name: str, shape: Shape, y: Value, x: Value, *, gate: Value, carry: Value | None
+    ) -> Value:
+        """Returns y + x + `carry` in this cycle, or y − x if `carry` is None.
+
+        While `gate` is low, x counts as zero.
+        """
+        total, term = Signal(shape, name=name), Mux(gate, x, 0)
+        m.d.comb += total.eq(y - term if carry is None else y + term + carry)
+        return total
+
+    @staticmethod
+    def replica(m: Module, name: str, bit: Value) -> Value:
+        """Returns `bit` a cycle later, from a flip-flop that should not be merged with its twins."""
+        copy = Signal(name=name, reset_less=True)
+        m.d.sync += copy.eq(bit)
+        return copy

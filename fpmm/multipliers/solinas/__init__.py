@@ -1,0 +1,1 @@
+"""Multiplication modulo a sparse prime that is fixed when the hardware is built."""
