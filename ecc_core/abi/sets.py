@@ -49,6 +49,8 @@ class Features:
     """The core has a key store, and so the `Internal` commands."""
     both_curves: bool = False
     """A Weierstrass curve and Curve25519 stay loaded together, each with its tables."""
+    curve: Any = None
+    """The parameters of the only curve, on a core that is built for one."""
 
     @property
     def has_comb(self) -> bool:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..isa.encoding import ADDER_REGISTERS, PRODUCT_REGISTERS, Op, product_register
+from ..isa.encoding import ADDER_REGISTERS, PRODUCT_REGISTERS, REGISTERS, Op, product_register
+from ..isa.kernels import page_start
 from ..isa.machine import Bank
 from .errors import CompileError
-from .graph import SHARED, Assignment, Block, Node
+from .graph import FIELD_BANK, SHARED, Assignment, Block, Node
 from .liveness import Occupancy
 
-_HAS_RESULT = (Op.MULTIPLY, Op.ADD, Op.COMPARE, Op.SELECT, Op.MOVE, Op.LOAD)
+_HAS_RESULT = (Op.MULTIPLY, Op.ADD, Op.COMPARE, Op.SELECT, Op.MOVE, Op.LOAD, Op.IMPORT, Op.EXPORT)
 
 
 class Registers:
@@ -23,7 +24,8 @@ class Registers:
         The registers that outlive a command, and all the others.
     """
 
-    def __init__(self, occupied: Occupancy, residents: Iterable[str] = ()) -> None:
+    def __init__(self, occupied: Occupancy, pages: int, residents: Iterable[str] = ()) -> None:
+        self._field_registers = page_start(pages - 1)
         self._residents = set(residents)
         self.kept: set[int] = set()
         self.working: set[int] = set()
@@ -53,7 +55,7 @@ class Registers:
                 self._kept_assignments.append(assignment)
             else:
                 taken = self.kept | _registers(self._rivals[assignment])
-            assignment.number = _lowest(taken, assignment.multiplier, assignment.size)
+            assignment.number = self._lowest(taken, assignment.multiplier, assignment.size)
             (self.kept if assignment.kept else self.working).update(_registers({assignment}))
         for block, order in orders.items():
             self._place_temporaries(block, order)
@@ -62,16 +64,16 @@ class Registers:
         """Returns a bank's first `count` registers that are not kept, and has them erased."""
         found: list[int] = []
         for _ in range(count):
-            found.append(_lowest(self.kept.union(found), multiplier))
+            found.append(self._lowest(self.kept.union(found), multiplier))
         self.working.update(found)
         return found
 
     def extent(self) -> tuple[int, int]:
         """Returns the registers needed so far in the adder's bank, and in each multiplier's."""
-        used = self.kept | self.working
+        used = {number for number in self.kept | self.working if number < REGISTERS}
         sums = (number for number in used if number < ADDER_REGISTERS)
         products = (number % PRODUCT_REGISTERS for number in used if number >= ADDER_REGISTERS)
-        return 1 + max(sums), 1 + max(products)
+        return 1 + max(sums), 1 + max(products, default=-1)
 
     def banks(self, wide: tuple[int, int]) -> tuple[Bank, Bank]:
         """Returns the sizes of the two kinds of bank. `wide` is the `extent` of the wide code."""
@@ -85,10 +87,25 @@ class Registers:
         for node in order:
             taken -= {dead.register for dead in node.operands if last_use[dead] is node}
             if node.op in _HAS_RESULT and node.assignment is None:
-                node.register = _lowest(taken, node.multiplier)
+                node.register = self._lowest(taken, node.multiplier)
                 self.working.add(node.register)
                 if last_use[node] is not node:
                     taken.add(node.register)
+
+    def _lowest(self, taken: set[int], multiplier: int | None, size: int = 1) -> int:
+        """Returns the lowest free register of a multiplier's bank, or else of the adder's.
+
+        A table starts at a multiple of its size.
+        """
+        start = 0 if multiplier is None else product_register(multiplier, 0)
+        count, kind = {
+            None: (ADDER_REGISTERS, "sums and variables"),
+            FIELD_BANK: (self._field_registers, "numbers modulo the core's prime"),
+        }.get(multiplier, (PRODUCT_REGISTERS, "a multiplier's products"))
+        for first in range(start, start + count, size):
+            if taken.isdisjoint(range(first, first + size)):
+                return first
+        raise CompileError(f"The commands need more than the {count} registers for {kind}")
 
     def _take_turns(self, first: Assignment, second: Assignment) -> bool:
         """Returns whether two kept variables belong to sets that are never loaded together."""
@@ -103,17 +120,3 @@ def _registers(assignments: set[Assignment]) -> set[int]:
         if assignment.number is not None and not assignment.paged
     )
     return {first + offset for first, size in placed for offset in range(size)}
-
-
-def _lowest(taken: set[int], multiplier: int | None, size: int = 1) -> int:
-    """Returns the lowest free register of a multiplier's bank, or else of the adder's.
-
-    A table starts at a multiple of its size.
-    """
-    start = 0 if multiplier is None else product_register(multiplier, 0)
-    count = ADDER_REGISTERS if multiplier is None else PRODUCT_REGISTERS
-    for first in range(start, start + count, size):
-        if taken.isdisjoint(range(first, first + size)):
-            return first
-    kind = "sums and variables" if multiplier is None else "a multiplier's products"
-    raise CompileError(f"The commands need more than the {count} registers for {kind}")

@@ -5,12 +5,15 @@ from dataclasses import replace
 
 from ..abi import Outcome
 from ..abi.sets import BuiltInSet, CommandSet
-from ..isa.encoding import Op, Size, Test, encode
+from ..isa.encoding import REGISTERS, Op, Size, Test, encode
 from ..isa.machine import Machine, Microcode
 from .allocate import Registers
 from .borrowing import check_borrowing, uses_loaded_curve
 from .erasure import clear
 from .errors import CompileError, refusal
+from .field_unit import ordering
+from .field_unit.back_end import split_units
+from .field_unit.emission import Kernels
 from .flow import Entry
 from .forms import resolve_constants
 from .graph import Assignment, Block
@@ -31,11 +34,13 @@ def assemble(
     guards: Mapping[CommandSet, Test],
     flags: int,
     residents: Sequence[Resident] = (),
+    field_one: Assignment | None = None,
 ) -> Microcode:
     """Returns the microcode of `commands`, without any code that no command reaches.
 
     `guards` has a flag for each user's set that shares the core with other sets. The flag is set
-    for as long as the size is the one that the user's set took.
+    for as long as the size is the one that the user's set took. `field_one` holds 1 in the field
+    unit, on a core that has one.
     """
     if not commands:
         raise CompileError("A program must have a command")
@@ -49,7 +54,10 @@ def assemble(
     definitions = {c: define(machine, c, entry, reach[c]) for c, entry in commands.items()}
     slots = find_slots(definitions.values())
 
-    orders = {block: schedule(block, machine) for block in blocks}
+    if machine.field:
+        split_units(paths, blocks, field_one)
+    order = ordering.schedule if machine.field else schedule
+    orders = {block: order(block, machine) for block in blocks}
     wide = set(blocks)
     if machine.has_two_widths:
         wide = {block for c, entry in commands.items() if entry.owner.wide for block in reach[c]}
@@ -62,7 +70,7 @@ def assemble(
     ]
     occupied = find_occupancy(paths)
     in_wide_code = set().union(*(assignments for block in wide for assignments in occupied[block]))
-    registers = Registers(occupied, (each.name for each in residents))
+    registers = Registers(occupied, machine.pages, (each.name for each in residents))
     registers.place(
         {block: order for block, order in orders.items() if block in wide},
         [assignment for assignment in _assignments(blocks) if assignment in in_wide_code]
@@ -77,9 +85,12 @@ def assemble(
     )
     sums, products = registers.banks(extent)
 
-    rom = Rom(
-        max(commands),
-        [(assignment.number or 0) + n for assignment in unguarded for n in range(assignment.size)],
+    unset = {(each.number or 0) + n for each in unguarded for n in range(each.size)}
+    rom = Rom(max(commands), sorted(number for number in unset if number < REGISTERS))
+    kernels = Kernels(machine.field) if machine.field else None
+    code = kernels.emit(paths, orders) if kernels else orders
+    field_erasure, field_reset = (
+        kernels.zeroing(numbers) if kernels else [] for numbers in (registers.working, unset)
     )
     openings = {
         entry.start: _opening(machine, entry, reach[c], states, guards)
@@ -95,7 +106,7 @@ def assemble(
         )
         rom.add_resident(resident, residents, users, reach[resident.load])
     for block in blocks:
-        rom.add_block(block, [*openings.get(block, ()), *orders[block]])
+        rom.add_block(block, [*openings.get(block, ()), *code[block]])
     microcode = Microcode(
         words=(),
         labels=(),
@@ -108,11 +119,20 @@ def assemble(
         secret_slots=slots.secrets,
         result_slots=slots.outputs - slots.inputs,
         uses_entropy=any(n.op is Op.CLEAR for block in blocks for n in block.nodes),
+        kernels=tuple(kernels.words) if kernels else (),
     )
     halves = any(block.last and block.last.resizes(Size.HALF) for block in blocks)
-    inverts = any(node.op is Op.INVERT for block in blocks for node in block.nodes)
+    inverts = any(n.op in (Op.INVERT, Op.START_PRODUCT) for block in blocks for n in block.nodes)
     rom.add_endings(
-        machine, microcode, slots, registers.working, zero, halves=halves, inverts=inverts
+        machine,
+        microcode,
+        slots,
+        {number for number in registers.working if number < REGISTERS},
+        zero,
+        halves=halves,
+        inverts=inverts,
+        field_erasure=field_erasure,
+        field_reset=field_reset,
     )
     starts = {int(code): entry.start for code, entry in commands.items()}
     return replace(microcode, words=rom.finish(starts), labels=tuple(rom.labels))

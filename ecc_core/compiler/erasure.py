@@ -21,18 +21,25 @@ def clear(slots: Iterable[int]) -> list[int]:
 
 
 def erasure(
-    machine: Machine, working: set[int], zero: int, is_wide: Callable[[int], bool], address: int
+    machine: Machine,
+    working: set[int],
+    zero: int,
+    is_wide: Callable[[int], bool],
+    address: int,
+    kernels: list[int],
 ) -> list[int]:
     """Returns the instructions that zero the `working` registers, for the ROM at `address`.
 
     `zero` is one of those registers. The modulus 1 and products of zeros push all earlier values
     out of the multipliers. At a wide size the narrow registers have not been used, and are skipped.
+    `kernels` erase a field unit meanwhile, once the digit that they would latch is no secret.
     """
     code = [
         encode(Op.ADD, d=zero, constant=Constant.ONE),
         encode(Op.MODULUS, a=zero),
         encode(Op.COMPARE, d=zero),
         encode(Op.SEEK),
+        *kernels,
     ]
     wide = set(filter(is_wide, working))
     code += _zeroes(machine, wide, zero, address + len(code))

@@ -70,7 +70,9 @@ class _Solver:
 
         for node in block.recorded:
             operands = [form(operand) for operand in node.like or node.operands]
-            if node.op is Op.MULTIPLY:
+            if node.form:
+                result = node.form
+            elif node.op is Op.MULTIPLY:
                 result = _product(*operands)
             elif node.fields.get("constant") is Constant.INVERSE:
                 result = _inverse(form(node.inverse_of)) if node.inverse_of else _Unknown.MIXED

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..isa.encoding import TAKING, Op, Size
+from ..isa.encoding import MAX_MULTIPLIERS, TAKING, Op, Size
+from ..isa.kernels import Gate
 from .errors import origin, refusal
 
 SHARED = "several sets"
+FIELD_BANK = MAX_MULTIPLIERS
+"""The field unit's registers count as the bank of a multiplier with this number."""
 
 
 @dataclass(eq=False)
@@ -39,6 +42,14 @@ class Form:
     one: Assignment | None = None
 
 
+class Summand(NamedTuple):
+    """A term of a sum in the field unit: ±1 or ±2 times a value."""
+
+    source: "Node"
+    factor: int
+    gate: Gate = Gate.ALWAYS
+
+
 @dataclass(eq=False)
 class Node:
     """An instruction or, if it has no `op`, a register's value at the start of the block."""
@@ -67,13 +78,24 @@ class Node:
     """If given, the result is R² divided by that value."""
     modulus: Assignment | None = None
     """If given, the result is right only while that variable is the modulus."""
+    form: Form | None = None
+    """The result's form, if it does not follow from the operands."""
+    sums: tuple[list[Summand], ...] = ()
+    """The operands of an operation of the field unit, which has these in place of `a` and `b`."""
     position: int = -1
     origin: str = field(default_factory=origin)
 
     @property
     def operands(self) -> list["Node"]:
         """The values that the instruction reads."""
+        if self.sums:
+            return [summand.source for each in self.sums for summand in each]
         return [node for node in (self.a, self.b) if node is not None]
+
+    @property
+    def number(self) -> int:
+        """The register that the allocator has given the value, or 0 if it needs none."""
+        return (self.assignment.number if self.assignment else self.register) or 0
 
     @property
     def predecessors(self) -> list["Node"]:

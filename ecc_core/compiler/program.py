@@ -1,12 +1,14 @@
 """The operations that a microprogram is written with."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from ..abi import MAX_MODULUS_BITS, MAX_SLOTS, Outcome
 from ..abi.commands import Command
 from ..abi.sets import NO_BLINDING, BuiltInSet, CommandSet, Features
 from ..isa.encoding import (
+    CONSTANT_SLOT,
     FLAG_TESTS,
     FLAGS,
     FROM_BASE,
@@ -82,6 +84,8 @@ class Program(Flow):
         self._paged: dict[str, list[Assignment]] = {}
         self._lent: dict[str, Callable[[Program], object]] = {}
         self._shares_core = False
+        self._constants: list[int] = []
+        self.field_one: Assignment | None = None  # the field unit's variable for 1
         self._shared: dict[object, Any] = {}
         self._has_size: dict[CommandSet, Condition] = {}
         self._staying: dict[str, tuple[int, Test]] = {}
@@ -93,7 +97,11 @@ class Program(Flow):
             raise self._unentered[0]
         guards = {owner: flag.test for owner, flag in self._has_size.items()}
         flags = len(self._flag_owners)
-        return assemble(self.machine, self.blocks, self.commands, guards, flags, self._residents())
+        residents, one = self._residents(), self.field_one
+        microcode = assemble(
+            self.machine, self.blocks, self.commands, guards, flags, residents, one
+        )
+        return replace(microcode, constants=tuple(self._constants))
 
     def stay_loaded(self, load: int, loaded: Condition) -> None:
         """Keeps the current built-in set loaded beside one other, on a core with `both_curves`.
@@ -158,7 +166,7 @@ class Program(Flow):
         get no multiple of p added, and may wrap.
         """
         bank = None
-        if multiplier is not None and not kept:
+        if multiplier is not None and not kept and self.machine.multipliers:
             bank = expect("A multiplier", multiplier, int) % self.machine.multipliers
         assignment = Assignment(
             name, bank, kept=kept, public=public or kept, owner=self._register_owner
@@ -380,6 +388,17 @@ class Program(Flow):
         in products with a fully reduced value.
         """
         return self._load(expect_integer("A slot", slot, 0, MAX_SLOTS - 1), public=public)
+
+    def constant(self, value: int) -> tuple[Element, Condition]:
+        """Like `load`, for a number that is built in. Only a core for one curve has their ROM."""
+        if self.machine.field is None:
+            raise refusal("Only a core for one curve has constants: load the number from a slot")
+        expect_integer("A constant", value, 0, (1 << self.machine.max_bits) - 1)
+        if value not in self._constants:
+            if len(self._constants) == MAX_SLOTS:
+                raise refusal(f"A core must have at most {MAX_SLOTS} constants")
+            self._constants.append(value)
+        return self._load(CONSTANT_SLOT + self._constants.index(value), public=True)
 
     def store(self, slot: int, value: Element) -> None:
         """Writes a reduced number to an operand slot, for the host to read."""

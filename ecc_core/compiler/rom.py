@@ -86,17 +86,19 @@ class Rom:
         *,
         halves: bool,
         inverts: bool,
+        field_erasure: list[int],
+        field_reset: list[int],
     ) -> None:
         """Appends the code that follows a reset, an abort, an error and a success.
 
         On a core with two widths, a reset and an abort first erase at the narrow width, and then go
-        on as an error does.
+        on as an error does. `field_erasure` and `field_reset` are the field unit's part in these.
         """
 
         def erase() -> list[int]:
             drain = [encode(Op.ADD, d=zero, constant=Constant.INVERSE)] * inverts
             start = len(self._code) + len(drain)
-            return drain + erasure(machine, working, zero, microcode.is_wide, start)
+            return drain + erasure(machine, working, zero, microcode.is_wide, start, field_erasure)
 
         pool = [POOL_SLOT] if microcode.uses_entropy else []
         forget = [encode(Op.FLAG, immediate=(1 << FLAGS) - 1), *clear(pool)]
@@ -108,7 +110,7 @@ class Rom:
         restore = [encode(Op.SIZE, immediate=Size.WHOLE.value)] if halves or call else []
         unset = [encode(Op.ADD, d=number) for number in self._unguarded]
         for entry, part in {
-            RESET_ENTRY: [*unset, *forget, encode(Op.HALT, immediate=Outcome.NONE)],
+            RESET_ENTRY: [*unset, *field_reset, *forget, encode(Op.HALT, immediate=Outcome.NONE)],
             ABORT_ENTRY: [*forget, encode(Op.HALT, immediate=Outcome.ABORTED)],
             REFUSE_ENTRY: [encode(Op.HALT, immediate=Outcome.UNKNOWN_COMMAND)],
             FAILURE_ENTRY: [*restore, *clear(slots.outputs)],  # and on into a success's ending
@@ -134,9 +136,7 @@ class Rom:
         fields = dict(node.fields)
         for name, value in (("d", node), ("a", node.a), ("b", node.b)):
             if value is not None:
-                fields[name] = (
-                    value.assignment.number if value.assignment else value.register
-                ) or 0
+                fields[name] = value.number
         if node.target is not None:
             fields["immediate"] = self._addresses[node.target]
         assert node.op is not None

@@ -6,7 +6,9 @@ affects only speed.
 
 import random
 from collections import Counter
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 from ..isa.encoding import PRODUCT_REGISTERS, Op
 from ..isa.machine import Machine
@@ -21,16 +23,23 @@ _LOOP_EFFORT = 5  # for a block that is a loop by itself
 _LONG_EFFORT = 0.1  # of one stretch's full search, for all of a longer block
 _MOST_WAITING = PRODUCT_REGISTERS * 3 // 4  # products in one bank; variables need the rest
 
+_Timing = Callable[[list[Node], Machine], Any]
+
 
 def schedule(block: Block, machine: Machine) -> list[Node]:
-    """Returns a block's instructions in a fast order. A long block is scheduled in pieces."""
-    nodes, is_loop = block.nodes, block.last is not None and block.last.target is block
+    """Returns a block's instructions in a fast order."""
+    return order_nodes(block.nodes, machine, block, Clock)
+
+
+def order_nodes(nodes: list[Node], machine: Machine, block: Block, timing: _Timing) -> list[Node]:
+    """Orders some of a block's instructions, by a `Clock` or its like. Many go in pieces."""
+    is_loop = block.last is not None and block.last.target is block
     if len(nodes) <= _STRETCH:
-        return _search(nodes, machine, _LOOP_EFFORT if is_loop else 1)
+        return _search(nodes, machine, timing, _LOOP_EFFORT if is_loop else 1)
     order = _by_demand(nodes)
     stretches = (order[start : start + _STRETCH] for start in range(0, len(order), _STRETCH))
     effort = _LONG_EFFORT * _STRETCH / len(nodes)
-    return [node for part in stretches for node in _search(part, machine, effort)]
+    return [node for part in stretches for node in _search(part, machine, timing, effort)]
 
 
 def _by_demand(nodes: list[Node]) -> list[Node]:
@@ -54,9 +63,9 @@ def _by_demand(nodes: list[Node]) -> list[Node]:
     return list(done)
 
 
-def _search(nodes: list[Node], machine: Machine, effort: float) -> list[Node]:
+def _search(nodes: list[Node], machine: Machine, timing: _Timing, effort: float) -> list[Node]:
     """Returns an order from list scheduling by critical path, improved by seeded annealing."""
-    clock, number = Clock(nodes, machine), {node: index for index, node in enumerate(nodes)}
+    clock, number = timing(nodes, machine), {node: index for index, node in enumerate(nodes)}
     earlier = [{number[n] for n in node.predecessors if n in number} for node in nodes]
     later: list[set[int]] = [set() for _ in nodes]
     for index, others in enumerate(earlier):
@@ -65,7 +74,7 @@ def _search(nodes: list[Node], machine: Machine, effort: float) -> list[Node]:
     order = _by_critical_path(nodes, machine, clock, earlier, later)
     cost, multipliers = clock.run(order)
     products = sum(node.op is Op.MULTIPLY for node in nodes)
-    floor = products * machine.timing.interval / machine.multipliers
+    floor = products * machine.timing.interval / clock.units
     rng = random.Random(0)
     best, tries = (cost, order, multipliers), int(effort * _TRIES_PER_PRODUCT * products)
     for left in range(tries * (products > 2), 0, -1):
@@ -121,7 +130,7 @@ def _by_critical_path(
     leads = [way(index) / 2 for index in reversed(range(len(nodes)))][::-1]
     blockers, ready = [len(others) for others in earlier], [0.0] * len(nodes)
     candidates = [index for index, count in enumerate(blockers) if count == 0]
-    free, order, now = [0.0] * machine.multipliers, [], 0.0
+    free, order, now = [0.0] * clock.units, [], 0.0
     while candidates:
         soonest = min(free)
         index = min(

@@ -20,6 +20,8 @@ class Clock:
 
     Attributes
     ----------
+    units : int
+        The multipliers.
     hop : float
         From a product's start until an instruction that uses it can issue.
     occupancy : list of int
@@ -28,7 +30,7 @@ class Clock:
 
     def __init__(self, nodes: list[Node], machine: Machine) -> None:
         self._machine = machine
-        words = machine.tuned_words
+        self.units, words = machine.multipliers, machine.tuned_words
         self.hop = OPERAND_CYCLES + machine.timing.port_latency - words + STALL_CYCLES
         self.occupancy = [
             max(words, ADDER_CYCLES)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
+from typing import Any
 
 from fpmm import Multiplier
 from fpmm.cells import Mac, Portable
@@ -21,6 +22,7 @@ from ..key_manager.program import entries as key_manager
 from ..multipliers import single_slot_fpmm
 from ..programs.catalog import SETS
 from ..programs.weierstrass.record import METHODS
+from . import one_curve
 
 INVERTERS = ("fermat", "divsteps")
 
@@ -39,6 +41,11 @@ class Configuration:
 
     Attributes
     ----------
+    curve : Curve, str or None
+        Builds the core for this curve alone, or for "Curve25519". Its prime must be sparse. The
+        core then has a field unit in place of `multipliers`, and `max_bits` is the curve's size.
+    rows : int
+        With `curve`: the DSP blocks for each 16 bits of the prime, from 1 to 4.
     sets : sequence or None
         The command sets: any of "weierstrass", "curve25519", "rsa" and "kummer", and your own,
         each a `CommandSet` or a function of a `Program`. One that cannot be built is an error.
@@ -100,9 +107,12 @@ class Configuration:
     sha2: bool = False
     drbg: bool = False
     key_slots: int = 0
+    curve: one_curve.OneCurve | str | None = None
+    rows: int = 1
 
     def __post_init__(self) -> None:
         self._check_kinds()
+        self._check_one_curve()
         has_wide = any(each.wide for each in self._chosen)
         most = MAX_MODULUS_BITS if has_wide else MAX_BITS
         check_integer("Maximum bits", self.max_bits, MIN_BITS, most)
@@ -134,6 +144,8 @@ class Configuration:
 
     def make_multiplier(self, cell: type[Mac]) -> Multiplier:
         """Returns a new multiplier for this core, built on the given DSP cell."""
+        if self.fixed_curve:
+            raise ValueError("A core for one curve has a field unit, and no word-serial multiplier")
         bits = self.max_bits + self.headroom_bits
         unit = self.multiplier(bits, cell)
         if not isinstance(unit, Multiplier):
@@ -147,6 +159,18 @@ class Configuration:
         return unbuilt(self.make_multiplier(Portable))
 
     @property
+    def fixed_curve(self) -> one_curve.OneCurve | None:
+        """The parameters of `curve`, which a name has been turned into."""
+        assert not isinstance(self.curve, str)
+        return self.curve
+
+    def product_cycles(self, size: int) -> int:
+        """Returns the cycles from a product's start to its result, on a curve of that size."""
+        if self.fixed_curve:
+            return self.machine.timing.port_latency
+        return self.sample_multiplier.timing(self.machine.words(size)).port_latency
+
+    @property
     def curve_limit(self) -> int:
         """The largest size of the sets that are not wide: `curve_bits`, or its default."""
         if all(each.wide for each in self._chosen):
@@ -158,21 +182,27 @@ class Configuration:
     @cached_property
     def machine(self) -> Machine:
         """The core's sizes and timing, as the compiler and the model need them."""
+        common: dict[str, Any] = {
+            "max_bits": self.max_bits,
+            "narrow_bits": self.curve_limit,
+            "window_bits": self.window_bits if self.method == "window" else 2,
+            "headroom_bits": self.headroom_bits,
+        }
+        if curve := self.fixed_curve:
+            pages = one_curve.PAGES * (self.fast_ecdsa and self.method == "window")
+            return one_curve.machine_for(curve, self.rows, pages=pages, **common)
         unit = self.sample_multiplier
         tuned_bits = min(_TUNED_BITS, self.curve_limit) + self.headroom_bits
         words = register_words(tuned_bits, unit.word_bits, unit.min_words)
         return Machine(
-            max_bits=self.max_bits,
-            narrow_bits=self.curve_limit,
+            **common,
             word_bits=unit.word_bits,
             min_words=unit.min_words,
-            window_bits=self.window_bits if self.method == "window" else 2,
             multipliers=self.multipliers,
             capacity=unit.capacity,
             flush_products=unit.flush_products,
             tuned_words=words,
             timing=unit.timing(words),
-            headroom_bits=self.headroom_bits,
             excess=max(map(unit.excess, range(unit.min_words, unit.max_words + 1))),
             has_inverter=self.inverter == "divsteps",
             pages=_PAGES * self.large_tables,
@@ -249,6 +279,7 @@ class Configuration:
             inline_step=self.machine.timing.latency < _CALL_HIDING_LATENCY and not self.compact,
             shares=self.key_slots > 0,
             both_curves=self.keeps_both_curves,
+            curve=self.curve,
         )
 
     @property
@@ -258,6 +289,21 @@ class Configuration:
     def _obstacle(self, wanted: CommandSet) -> str | None:
         bits = self.max_bits if wanted.wide else self.curve_limit
         return wanted.obstacle(bits=bits, headroom_bits=self.headroom_bits, hardened=self.hardened)
+
+    def _check_one_curve(self) -> None:
+        """Checks `curve` and `rows`, and sets the size and the command set that follow."""
+        if self.curve is None:
+            if self.rows != 1:
+                raise ValueError("Only a core for one curve, such as P-256, has rows of DSP blocks")
+            return
+        curve = one_curve.find_curve(self.curve)
+        sets = self.sets or (one_curve.own_set(curve),)
+        defaults = {each.name: each.default for each in fields(self)}
+        changed = {name for name, default in defaults.items() if getattr(self, name) != default}
+        changed -= {"max_bits"} if self.max_bits == curve.bits else set()
+        one_curve.check_fit(curve, self.rows, [_record(each).name for each in sets], changed)
+        for name, value in {"curve": curve, "sets": sets, "max_bits": curve.bits}.items():
+            object.__setattr__(self, name, value)
 
     def _check_key_manager(self) -> None:
         check_integer("Key slots", self.key_slots, 0, MAX_KEY_SLOTS)

@@ -24,6 +24,5 @@ class Model(Interpreter):
     def of(cls, core: str | Configuration = "default") -> "Model":
         """The model of a preset or a configuration, as it is after a reset."""
         configuration = resolve(core)
-        unit = configuration.sample_multiplier
-        loose = unit if configuration.machine.excess > 1 else None
+        loose = configuration.sample_multiplier if configuration.machine.excess > 1 else None
         return cls(configuration.machine, configuration.microcode, loose)

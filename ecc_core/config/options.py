@@ -9,6 +9,7 @@ from ..abi import MAX_MODULUS_BITS
 from .configuration import Configuration
 
 KEY_SLOTS = 8
+WIDE_ROWS = 2
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ OPTIONS = {
     "keys": Option(
         f"A store for {KEY_SLOTS} keys that stay on the chip, and drbg",
         lambda _: {"key_slots": KEY_SLOTS},
+    ),
+    "wide": Option(
+        "More DSP blocks for a core of one curve, which shorten each product",
+        lambda _: {"rows": WIDE_ROWS},
     ),
     "hardened": Option(
         "Blinding, and two copies in lockstep. It has no tables, which could not be blinded",

@@ -61,6 +61,10 @@ BASES = {
             sets=("weierstrass", "curve25519"), hardened=True, inverter="divsteps", key_slots=8
         ),
     ),
+    **{
+        name: Base(f"The most speed on {name} alone", Configuration(curve=name))
+        for name in ("P-256", "Curve25519", "secp256k1", "P-384")
+    },
     "iddmm32": Base(
         "Amiet, Curiger and Zbinden's multiplier, with 32-bit words",
         _basic(max_bits=1024, multiplier=multipliers.iddmm32),

@@ -141,7 +141,8 @@ class BitIndex(wiring.Component):
         m.d.comb += self.word.eq(word)
 
         decoder = Decoder(m, i, self.issue)
-        rewind = decoder.issued(Op.SEEK, Op.SIZE, Op.LOAD, Op.STORE)
+        transfers = () if machine.field else (Op.LOAD, Op.STORE)  # a `WordTransfer` needs no seek
+        rewind = decoder.issued(Op.SEEK, Op.SIZE, *transfers)
         forward = Signal()
 
         @cache
@@ -245,7 +246,7 @@ class BitIndex(wiring.Component):
                 sizing.eq(decoder.is_any(Op.SIZE)),
                 to_top.eq(seeks(Target.TOP)),
                 to_end.eq(seeks(Target.END)),
-                self.transferring.eq(decoder.is_any(Op.LOAD, Op.STORE)),
+                self.transferring.eq(decoder.is_any(*transfers)),
             ]
         whole = self._change_size(m, decoder, top_bit)
         self.probes = Probes(

@@ -1,6 +1,6 @@
 """The coprocessor: its units, and the few flags that they share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
@@ -30,12 +30,14 @@ from ..window import Window, WindowSignature
 from .bit_index import BitIndex
 from .decode import Decoder
 from .execution import Execution
+from .field_unit.unit import FieldUnit
 from .interlock import Interlock
 from .inversion import Inversion
 from .pool import Pool
 from .register_file import RegisterFile
 from .sequencer import Sequencer
 from .transfer import Transfer
+from .word_transfer import WordTransfer
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ class Core(wiring.Component):
     sequencer: Sequencer
     execution: Execution
     bit_index: BitIndex
-    transfer: Transfer
+    transfer: Transfer | WordTransfer
+    field_unit: FieldUnit | None
     interlock: Interlock
     decoder: Decoder
     probes: Probes
@@ -119,41 +122,38 @@ class Core(wiring.Component):
         configuration, family = self._configuration, self._family
         machine, microcode = configuration.machine, configuration.microcode
         units = [configuration.make_multiplier(family.mac) for _ in range(machine.multipliers)]
+        max_words = units[0].max_words if units else machine.words(machine.max_bits)
         registers = RegisterFile(
             word_bits=machine.word_bits,
-            max_words=units[0].max_words,
+            max_words=max_words,
             narrow_words=machine.words(machine.narrow_bits)
             if machine.has_two_widths
-            else units[0].max_words,
+            else max_words,
             multipliers=machine.multipliers,
             microcode=microcode,
             ram=family.ram,
             packed=configuration.compact,
-            pages=machine.pages,
+            pages=0 if machine.field else machine.pages,
         )
         m.submodules.sequencer = self.sequencer = sequencer = Sequencer(
             microcode=microcode, ram=family.ram
         )
         inversion = None
-        if microcode.uses(Op.INVERT):
+        if microcode.uses(Op.INVERT) or microcode.uses(Op.START_PRODUCT):
             inversion = Inversion(machine, lut_ram=family.mac.has_lut_ram)
         m.submodules.execution = self.execution = execution = Execution(
+            machine=machine,
             multipliers=units,
             inversion=inversion,
             registers=registers,
             bias_ram=family.ram if configuration.compact or machine.has_two_widths else None,
         )
         m.submodules.bit_index = self.bit_index = bit_index = BitIndex(
-            machine=machine, microcode=microcode, max_words=units[0].max_words
+            machine=machine, microcode=microcode, max_words=max_words
         )
-        m.submodules.transfer = self.transfer = transfer = Transfer(
-            bit_index=bit_index,
-            window=self.window_signature,
-            word_bits=machine.word_bits,
-            extends=microcode.uses(Op.EXTEND),
-        )
+        m.submodules.transfer = self.transfer = transfer = self._make_transfer(bit_index)
         m.submodules.interlock = self.interlock = interlock = Interlock(
-            max_words=units[0].max_words
+            machine=machine, max_words=max_words
         )
         wiring.connect(m, wiring.flipped(self.window), transfer.window)
         for unit in (execution, bit_index, transfer, interlock):
@@ -166,6 +166,7 @@ class Core(wiring.Component):
             ]
         self.decoder = decoder = Decoder(m, sequencer.instruction, sequencer.issue)
         issued = decoder.issued
+        storing = transfer.storing if isinstance(transfer, Transfer) else 0
         m.d.comb += [
             sequencer.start.eq(self.start),
             sequencer.abort.eq(self.abort),
@@ -177,7 +178,7 @@ class Core(wiring.Component):
             bit_index.requested_size.eq(self.size),
             execution.holds.eq(sequencer.holds),
             execution.words.eq(bit_index.words),
-            execution.probe.eq(issued(Op.BIT) | transfer.storing),
+            execution.probe.eq(issued(Op.BIT) | storing),
             execution.probe_word.eq(bit_index.probed_word),
             execution.load.eq(transfer.write),
             execution.load_word.eq(transfer.write_word),
@@ -212,6 +213,7 @@ class Core(wiring.Component):
             Index.ENTRY: entry,
             Index.REVERSED_ENTRY: ~entry,
         }
+        self.field_unit = self._add_field_unit(m, offsets) if microcode.kernels else None
         tests = {
             Test.ALWAYS: Const(1),
             Test.NEGATIVE: execution.negative,
@@ -264,8 +266,51 @@ class Core(wiring.Component):
         self.probes = Probes(entry)
         return m
 
+    def _make_transfer(self, bit_index: BitIndex) -> Transfer | WordTransfer:
+        machine, microcode = self._configuration.machine, self._configuration.microcode
+        if machine.field:
+            return WordTransfer(
+                bit_index=bit_index,
+                window=self.window_signature,
+                constants=microcode.constants,
+                ram=self._family.ram,
+            )
+        return Transfer(
+            bit_index=bit_index,
+            window=self.window_signature,
+            word_bits=machine.word_bits,
+            extends=microcode.uses(Op.EXTEND),
+        )
+
+    def _add_field_unit(self, m: Module, offsets: Mapping[Index, Value | int]) -> FieldUnit:
+        configuration, execution, transfer = self._configuration, self.execution, self.transfer
+        assert isinstance(transfer, WordTransfer)
+        unit = FieldUnit(configuration.machine, configuration.microcode.kernels, self._family)
+        m.submodules.field_unit = unit
+        m.d.comb += [
+            unit.instruction.eq(self.sequencer.instruction),
+            unit.issue.eq(self.sequencer.issue),
+            unit.choices.holds.eq(self.sequencer.holds),
+            unit.choices.digit.eq(offsets[Index.DIGIT]),
+            unit.choices.entry.eq(offsets[Index.ENTRY]),
+            unit.choices.last_entry.eq(offsets[Index.REVERSED_ENTRY]),
+            unit.choices.page.eq(execution.page),
+            unit.importing.eq(execution.importing),
+            unit.operand.eq(execution.operand),
+            transfer.exporting.eq(unit.exporting),
+            transfer.exported.eq(unit.exported),
+            self.interlock.field_occupied.eq(unit.occupied),
+            self.interlock.field_active.eq(unit.active),
+        ]
+        return unit
+
     def _pool(
-        self, m: Module, decoder: Decoder, sequencer: Sequencer, transfer: Transfer, top_bit: Value
+        self,
+        m: Module,
+        decoder: Decoder,
+        sequencer: Sequencer,
+        transfer: Transfer | WordTransfer,
+        top_bit: Value,
     ) -> Value:
         """Maps the entropy pool at operand slots from POOL_SLOT up. Returns its `enough` flag."""
         if not self._configuration.microcode.uses_entropy:

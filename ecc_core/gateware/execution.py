@@ -13,6 +13,7 @@ from fpmm.hdl.pipeline import Taps, distributed_ram, register
 from fpmm.hdl.secrecy import Secrecy, declare_ram
 
 from ..isa.encoding import BIAS_SHIFT, FROM_BASE, INSTRUCTION, PAIRED, SUMS, TO_BASE, Constant, Op
+from ..isa.machine import Machine
 from ..isa.pipeline import ADDER_CYCLES, RAM_CYCLES, READ_CYCLES
 from .decode import Decoder
 from .inversion import Inversion
@@ -55,6 +56,10 @@ class Execution(wiring.Component):
         The index of the word to probe.
     operand : Out
         The word that the first read port has read.
+    importing : Out
+        `operand` is a word of an IMPORT's register.
+    page : Out
+        The page register.
     load : In
         Writes a word of the destination of the last LOAD or EXTEND.
     load_word : In
@@ -83,6 +88,8 @@ class Execution(wiring.Component):
     probe: Signal
     probe_word: Signal
     operand: Signal
+    importing: Signal
+    page: Signal
     load: Signal
     load_word: Signal
     load_data: Signal
@@ -100,6 +107,7 @@ class Execution(wiring.Component):
     def __init__(
         self,
         *,
+        machine: Machine,
         multipliers: list[Multiplier],
         inversion: Inversion | None,
         registers: RegisterFile,
@@ -109,18 +117,20 @@ class Execution(wiring.Component):
         self._bias_ram = bias_ram
         self.multipliers = multipliers
         self.registers = registers
-        unit = multipliers[0]
+        self._machine = machine
+        max_words = registers.max_words
         super().__init__(
             {
                 "instruction": In(INSTRUCTION),
                 **dict.fromkeys(("issue", "holds", "probe", "load"), In(1)),
                 "offset": In(4),
-                "words": In(range(unit.max_words + 1)),
-                **dict.fromkeys(("probe_word", "load_word"), In(range(unit.max_words))),
-                "load_data": In(unit.word_bits),
-                "operand": Out(unit.word_bits),
+                "words": In(range(max_words + 1)),
+                **dict.fromkeys(("probe_word", "load_word"), In(range(max_words))),
+                "load_data": In(machine.word_bits),
+                "operand": Out(machine.word_bits),
+                "page": Out(range(machine.pages)),
                 **dict.fromkeys(("negative", "zero", "awaited", "full"), Out(1)),
-                **dict.fromkeys(("idle", "prepared"), Out(1)),
+                **dict.fromkeys(("idle", "prepared", "importing"), Out(1)),
             }
         )
 
@@ -143,7 +153,7 @@ class Execution(wiring.Component):
                 current.a.eq(i.a | Mux(i.index_d, 0, self.offset)),
                 current.d.eq(i.d | Mux(i.index_d, self.offset, 0)),
                 word.eq(0),
-                reading.eq(decoder.is_any(*PAIRED, Op.MODULUS, *SUMS)),
+                reading.eq(decoder.is_any(*self._machine.streaming, Op.MODULUS, *SUMS)),
             ]
             with m.If(decoder.is_any(Op.SELECT)):
                 m.d.sync += [current.scale.eq(self.holds), current.use_b.eq(~self.holds)]
@@ -153,7 +163,9 @@ class Execution(wiring.Component):
                 m.d.sync += current.use_b.eq(1)
         with m.If(self.probe):
             m.d.sync += word.eq(self.probe_word)
-        in_banks = ~self._turn_pages(m, decoder, current) if registers.pages else 1
+        if self._machine.pages:
+            self._turn_pages(m, decoder)
+        in_banks = ~self._reach_pages(m, current) if registers.pages else 1
         for read, number, enable in zip(
             registers.reads, (current.a, current.b), (in_banks, current.use_b), strict=True
         ):
@@ -167,13 +179,19 @@ class Execution(wiring.Component):
         modulus = arriving(Op.MODULUS, name="modulus")
         words = Taps(m, word, "word")
         inverse: Value | int = 0
+        starters = (Op.INVERT, Op.START_PRODUCT) if self._machine.field else (Op.INVERT,)
+        if self._machine.field:
+            m.d.comb += self.importing.eq(arriving(Op.IMPORT, name="imported"))
         if (inversion := self.inversion) is not None:
             m.submodules.inversion = inversion
             takes = Taps(m, reading & (current.constant == Constant.INVERSE), "takes", reset=True)
             m.d.comb += [
                 inversion.words.eq(self.words),
-                inversion.issue.eq(decoder.issued(Op.INVERT)),
-                inversion.valid.eq(arriving(Op.INVERT, name="to_inverter")),
+                inversion.issue.eq(decoder.issued(*starters)),
+                inversion.valid.eq(arriving(*starters, name="to_inverter")),
+                inversion.multiply.eq(Taps(m, current.op != Op.INVERT, "multiply")[READ_CYCLES]),
+                inversion.modulus.eq(modulus),
+                inversion.place.eq(words[READ_CYCLES]),
                 inversion.x.eq(registers.operands[0]),
                 inversion.p.eq(registers.operands[1]),
                 inversion.take.eq(takes[READ_CYCLES - 2]),
@@ -199,16 +217,19 @@ class Execution(wiring.Component):
         self.probes = Probes(current, word, reading)
         return m
 
-    def _turn_pages(self, m: Module, decoder: Decoder, current: data.View) -> Value:
-        """Adds the page register and its base. Returns whether operand a is in the page."""
-        i, read, write = self.instruction, self.registers.read_page, self.registers.write_page
-        page, base = (Signal(len(read.number), name=name) for name in ("page", "base"))
+    def _turn_pages(self, m: Module, decoder: Decoder) -> None:
+        """Adds the page register and its base."""
+        i, page, base = self.instruction, self.page, Signal.like(self.page, name="base")
         number = i.immediate[: len(page)] + Mux(i.immediate & FROM_BASE, base, 0)
         number = register(m, number, "next_page", width=len(page))
         with m.If(decoder.issued(Op.PAGE)):
             m.d.sync += page.eq(number)
         with m.If(decoder.issued(Op.PAGE, when=(i.immediate & TO_BASE).any())):
             m.d.sync += base.eq(number)
+
+    def _reach_pages(self, m: Module, current: data.View) -> Value:
+        """Turns the register file to the page. Returns whether operand a is in the page."""
+        page, read, write = self.page, self.registers.read_page, self.registers.write_page
         m.d.comb += [
             read.enable.eq(current.paged & ~current.index_d),
             read.number.eq(page),

@@ -8,7 +8,8 @@ from amaranth.lib.wiring import In, Out
 
 from fpmm.hdl.pipeline import register
 
-from ..isa.encoding import INSTRUCTION, PAIRED, SUMS, Constant, Index, Op, Test
+from ..isa.encoding import INSTRUCTION, SUMS, Constant, Index, Op, Test
+from ..isa.machine import Machine
 from ..isa.pipeline import ADDER_CYCLES, STALL_CYCLES
 from .decode import Decoder
 
@@ -16,7 +17,7 @@ STALLS = {
     "ports": "the instruction before is still reading the registers",
     "operand": "an operand is still in a multiplier",
     "multiplier": "the multiplier has no room",
-    "unit": "a transfer, a seek, a new modulus or an inversion is under way",
+    "unit": "a transfer, a seek, a new modulus, an inversion or a kernel is under way",
     "flags": "a condition, the digit or an earlier result is not yet known",
 }
 
@@ -66,6 +67,8 @@ class Interlock(wiring.Component):
         A seek or a transfer is under way.
     inverting : In
         The inverter is busy.
+    field_occupied, field_active : In
+        The field unit's `occupied` and `active`, on a core that has one.
     stalls : Out
         A bit for each reason in `STALLS`.
     """
@@ -80,19 +83,22 @@ class Interlock(wiring.Component):
     shifting: Signal
     seeking: Signal
     inverting: Signal
+    field_occupied: Signal
+    field_active: Signal
     stalls: Signal
 
     # Set by `elaborate`.
     probes: Probes
 
-    def __init__(self, *, max_words: int) -> None:
+    def __init__(self, *, machine: Machine, max_words: int) -> None:
+        self._machine = machine
         flags = ("issue", "awaited", "full", "idle", "prepared", "shifting", "seeking")
         super().__init__(
             {
                 "instruction": In(INSTRUCTION),
                 "words": In(range(max_words + 1)),
                 **dict.fromkeys(flags, In(1)),
-                "inverting": In(1),
+                **dict.fromkeys(("inverting", "field_occupied", "field_active"), In(1)),
                 "stalls": Out(len(STALLS)),
             }
         )
@@ -114,7 +120,7 @@ class Interlock(wiring.Component):
             return Timer(running, left)
 
         # A sum is readable by the next instruction that streams, and whole when `adding` ends.
-        reading = timer("reading", (*PAIRED, *SUMS), self.words)
+        reading = timer("reading", (*self._machine.streaming, *SUMS), self.words)
         writing = timer("writing", SUMS, Const(ADDER_CYCLES))
         adding = timer("adding", (Op.MODULUS, *SUMS), self.words + ADDER_CYCLES + STALL_CYCLES)
         preparing = Signal()
@@ -130,23 +136,30 @@ class Interlock(wiring.Component):
             return i.test.as_value().matches(*tests)
 
         quiet = is_any(Op.END, Op.MODULUS, Op.SIZE)
-        after_sums = is_any(Op.BIT, Op.LOAD, Op.EXTEND)
+        has_field = self._machine.field is not None
+        after_sums = is_any(Op.BIT, Op.LOAD, Op.EXTEND, *[Op.EXPORT] * has_field)
         needs_sums = decoder.flag(
             tests(Test.NEGATIVE, Test.ZERO) | quiet | after_sums, "needs_sums"
         )
         needs_digit = decoder.flag(
-            tests(Test.BIT, Test.DIGIT_POSITIVE) | (i.index == Index.DIGIT) | is_any(Op.SEEK),
+            tests(Test.BIT, Test.DIGIT_POSITIVE)
+            | (i.index == Index.DIGIT)
+            | is_any(Op.SEEK, *[Op.RUN] * has_field),
             "needs_digit",
         )
         flags = (adding.running & needs_sums) | (self.shifting & needs_digit)
         flags |= ~self.idle & decoder.flag(quiet, "needs_products")
-        needs_inverter = is_any(Op.INVERT, Op.SIZE) | (i.constant == Constant.INVERSE)
-        inverting = self.inverting & decoder.flag(needs_inverter, "needs_inverter")
+        needs_inverter = is_any(Op.INVERT, Op.SIZE, *[Op.START_PRODUCT] * has_field)
+        needs_inverter |= i.constant == Constant.INVERSE
+        other_unit = self.inverting & decoder.flag(needs_inverter, "needs_inverter")
+        if has_field:
+            other_unit |= self.field_occupied & decoder.is_any(Op.RUN)
+            other_unit |= self.field_active & decoder.is_any(Op.IMPORT, Op.EXPORT, Op.END)
         stalls = {
             "ports": register(m, reading.running | writing.running, "ports"),
             "operand": self.awaited,
             "multiplier": self.full,
-            "unit": register(m, self.seeking | preparing | inverting, "unit"),
+            "unit": register(m, self.seeking | preparing | other_unit, "unit"),
             "flags": register(m, flags, "flags"),
         }
         m.d.comb += self.stalls.eq(Cat(stalls[name] for name in STALLS))

@@ -60,6 +60,7 @@ class RegisterFile(wiring.Component):
         packed: bool,
         pages: int,
     ) -> None:
+        self.max_words = max_words
         self._narrow_bits = ceil_log2(narrow_words)
         self._two_widths = self._narrow_bits < ceil_log2(max_words)
         self._stride = max_words if packed and not self._two_widths else 1 << ceil_log2(max_words)

@@ -27,6 +27,13 @@ def _pick(m: Module, word: Value, index: Taps, name: str, first_bits: int) -> Va
     return candidates.bit_select(index[OPERAND_CYCLES + 1][first_bits:], 1)
 
 
+def indexed_bit(m: Module, operand: Value, bit_index: BitIndex) -> Value:
+    """Returns the indexed bit of the word that is read, or 0 outside the register."""
+    outside = Taps(m, bit_index.outside, "outside")  # it is itself a cycle late
+    bit = _pick(m, operand, Taps(m, bit_index.probed_bit, "bit_index"), "register", 3)
+    return register(m, bit & ~outside[OPERAND_CYCLES + PICK_CYCLES - 2], "from_register")
+
+
 @dataclass(frozen=True)
 class Probes:
     """The signals inside `Transfer` that the proofs read."""
@@ -124,7 +131,6 @@ class Transfer(wiring.Component):
         index = Signal(self._index_bits)
 
         in_word = Taps(m, bit_index.position[:_BIT_INDEX], "in_word")
-        bit = Taps(m, bit_index.probed_bit, "bit_index")
         inside = Taps(m, bit_index.inside, "inside")
         moving = Taps(m, bit_index.transferring, "moving", reset=True)
         covered = Signal()  # this window word holds some bit below the size
@@ -134,9 +140,7 @@ class Transfer(wiring.Component):
         window_word = Taps(m, bit_index.position[_BIT_INDEX:][: len(index)], "window_word")
         m.d.comb += window.read_address.eq(Cat(window_word[read - RAM_CYCLES], slot))
         from_window = register(m, _pick(m, window.read_data, in_word, "window", 1), "from_window")
-        outside = Taps(m, bit_index.outside, "outside")[picked - 2]  # it is itself a cycle late
-        from_register = _pick(m, self.operand, bit, "register", 3) & ~outside
-        m.d.comb += self.bit.eq(register(m, from_register, "from_register"))
+        m.d.comb += self.bit.eq(indexed_bit(m, self.operand, bit_index))
         shifter = Signal(max(word_bits, WINDOW_WORD_BITS), reset_less=True)
         incoming = Mux(loading, from_window, self.bit) & inside[picked] & moving[picked]
         m.d.sync += shifter.eq(Cat(shifter[1:], incoming))

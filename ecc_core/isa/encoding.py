@@ -41,6 +41,9 @@ POOL_SLOT = MAX_SLOTS
 POOL_NUMBERS = 3
 """The random numbers in a full pool."""
 
+CONSTANT_SLOT = 2 * POOL_SLOT
+"""On a core for one curve, LOAD reads the ROM of constants as slots from this number up."""
+
 FAILURE_ENTRY = 0
 """The address to which an error goes."""
 SUCCESS_ENTRY = 1
@@ -62,6 +65,8 @@ class Op(enum.Enum, shape=5):
     """If the test holds, go to `immediate`."""
     SELECT = 2
     """d = a if the test holds, else b. It reads both."""
+    RUN = 3
+    """Start the field unit's kernel at `immediate`, with the test's result. It runs meanwhile."""
     BIT = 4
     """Shift a's bit at the bit index into the digit, and then step. Outside a, the bit is 0.
 
@@ -74,10 +79,16 @@ class Op(enum.Enum, shape=5):
 
     With `paged`, the indexed register is one of the current page.
     """
+    IMPORT = 10
+    """The field unit's register `immediate` = a, once that unit is idle."""
+    EXPORT = 11
+    """d = the field unit's running sum, once that unit is idle. It may be a little below zero."""
     ADD = 12
     """d = constant ± b ± scale·a, for a scale from 0 to 3."""
     COMPARE = 13
     """ADD, and set NEGATIVE and ZERO."""
+    START_PRODUCT = 14
+    """On a core with no multiplier: start a·b/R on the inverter, whose result it becomes."""
     MULTIPLY = 16
     """d = a·b/R, on the multiplier that owns d."""
     INVERT = 17
@@ -111,7 +122,7 @@ class Op(enum.Enum, shape=5):
 
 
 SUMS = (Op.ADD, Op.COMPARE, Op.SELECT, Op.MOVE)  # they go through the adder
-PAIRED = (Op.MULTIPLY, Op.INVERT)  # they stream two registers to another unit
+PAIRED = (Op.MULTIPLY, Op.INVERT, Op.START_PRODUCT)  # they stream two registers to another unit
 
 
 class Test(enum.Enum, shape=5):
@@ -232,7 +243,7 @@ class Index(enum.Enum, shape=2):
 
 _SUM = {"scale": 2, "subtract_a": 1, "use_b": 1, "subtract_b": 1, "constant": Constant}
 MODES = {
-    (Op.HALT, Op.JUMP, Op.SELECT): data.StructLayout({"test": Test, "invert": 1}),
+    (Op.HALT, Op.JUMP, Op.SELECT, Op.RUN): data.StructLayout({"test": Test, "invert": 1}),
     (Op.BIT, Op.STEP): data.StructLayout({"step": Step, "leap": 1}),
     (Op.MOVE,): data.StructLayout({"index": Index, "index_d": 1, "paged": 1}),
     (Op.ADD, Op.COMPARE): data.StructLayout(_SUM),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fpmm import Timing
+from fpmm.multipliers.solinas.plan import Plan
 from fpmm.support.words import count_words
 
 from ..abi.commands import Definition
@@ -53,11 +54,20 @@ class Machine:
     """Whether the core can INVERT, at sizes up to `narrow_bits`."""
     pages: int = 0
     """The pages that the built-in sets may fill with public tables. Their registers are narrow."""
+    field: Plan | None = None
+    """The field unit of a core for one curve. Such a core has no word-serial multiplier: `timing`
+    is then the field unit's, and so are the pages."""
 
     @property
     def table_entries(self) -> int:
         """The number of registers in a table."""
         return 1 << (self.window_bits - 1)
+
+    @property
+    def streaming(self) -> tuple[Op, ...]:
+        """The operations, other than sums and MODULUS, that read a register a word a cycle."""
+        with_field = (Op.START_PRODUCT, Op.IMPORT, Op.STORE)
+        return (Op.INVERT, *(with_field if self.field else [Op.MULTIPLY]))
 
     @property
     def has_two_widths(self) -> bool:
@@ -97,6 +107,10 @@ class Microcode:
     result_slots: frozenset[int]
     """The operand slots that the bus cannot write. They are zero unless a command succeeded."""
     uses_entropy: bool
+    kernels: tuple[int, ...] = ()
+    """The words of the field unit's ROM."""
+    constants: tuple[int, ...] = ()
+    """The numbers in the slots from CONSTANT_SLOT up."""
 
     @property
     def commands(self) -> tuple[int, ...]:

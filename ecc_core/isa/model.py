@@ -6,10 +6,12 @@ from types import SimpleNamespace
 
 from fpmm import Multiplier
 from fpmm.inverter.model import model as divsteps
+from fpmm.radix2 import model as radix2
 
 from ..abi import MIN_BITS, WINDOW_WORD_BITS, Outcome
 from .encoding import (
     BIAS_SHIFT,
+    CONSTANT_SLOT,
     FAILURE_ENTRY,
     FLAG_TESTS,
     FLAGS,
@@ -32,6 +34,7 @@ from .encoding import (
     Test,
     decode,
 )
+from .field_model import FieldModel
 from .machine import Machine, Microcode
 
 
@@ -59,6 +62,7 @@ class Interpreter:
         self.slots: dict[int, int] = defaultdict(int)
         self.registers: dict[int, int] = defaultdict(int)
         self.trace: list[int] = []
+        self.field = FieldModel(machine.field, microcode.kernels) if machine.field else None
         self._position = self._digit = self._entry = self._modulus = self._inverse = 0
         self._negative = self._zero = self._overflow = False
         self._flags = self._stride = self._last_read = self._inverted = 0
@@ -89,7 +93,11 @@ class Interpreter:
                     if self._holds(i):
                         outcome = Outcome(i.immediate)
                         address = SUCCESS_ENTRY if outcome is Outcome.SUCCESS else FAILURE_ENTRY
+                case Op.RUN | Op.IMPORT | Op.EXPORT:
+                    self._use_field_unit(i)
                 case Op.END:
+                    if self.field:
+                        self.field.drain()
                     return outcome
                 case Op.JUMP:
                     address = i.immediate if self._holds(i) else address
@@ -163,15 +171,30 @@ class Interpreter:
         self._write(i.d, self._read(i.a if self._holds(i) else i.b))
 
     def _move(self, i: SimpleNamespace) -> None:
-        entries, offset = self._machine.table_entries, 0
-        if i.index is Index.DIGIT:
-            offset = abs(2 * self._digit - (2 * entries - 1)) // 2
-        elif i.index is not Index.NONE:
-            offset = self._entry if i.index is Index.ENTRY else entries - 1 - self._entry
+        offset = self._offset(i.index)
         if i.paged:  # the pages follow the other registers
             assert self._page < self._machine.pages
             offset += REGISTERS + PAGE_REGISTERS * self._page
         self._write(i.d + offset * i.index_d, self._read(i.a + offset * (1 - i.index_d)))
+
+    def _offset(self, index: Index) -> int:
+        entries = self._machine.table_entries
+        if index is Index.DIGIT:
+            return abs(2 * self._digit - (2 * entries - 1)) // 2
+        if index is Index.NONE:
+            return 0
+        return self._entry if index is Index.ENTRY else entries - 1 - self._entry
+
+    def _use_field_unit(self, i: SimpleNamespace) -> None:
+        field = self.field
+        assert field is not None
+        if i.op is Op.RUN:
+            offsets = {index: self._offset(index) for index in Index}
+            field.run(i.immediate, holds=self._holds(i), offsets=offsets, page=self._page)
+        elif i.op is Op.IMPORT:
+            field.take(i.immediate, self._read(i.a))
+        else:
+            self._write(i.d, field.give())
 
     def _read(self, number: int) -> int:
         return self.registers[number] & self._mask
@@ -196,7 +219,13 @@ class Interpreter:
                 self._page = i.immediate % MAX_PAGES + self._base * bool(i.immediate & FROM_BASE)
                 self._base = self._page if i.immediate & TO_BASE else self._base
             case Op.INVERT:
-                self._inverted = divsteps(a, self._read(i.b), self._bits)
+                self._inverted = (
+                    radix2.inverse(a, self._read(i.b), machine.max_bits)
+                    if machine.field
+                    else divsteps(a, self._read(i.b), self._bits)
+                )
+            case Op.START_PRODUCT:
+                self._inverted = radix2.product(a, self._read(i.b), self._modulus, self._words)
             case Op.SEEK:
                 self._digit, self._entry = 1, 0
                 self._seek(Target(i.immediate))
@@ -205,7 +234,11 @@ class Interpreter:
             case Op.EXTEND:
                 self.registers[i.d] &= self._mask
             case Op.LOAD:
-                excess, value = divmod(self.slots[slot] % transferred, 1 << self._bits)
+                constants = self._microcode.constants
+                given = (
+                    self.slots[slot] if slot < CONSTANT_SLOT else constants[slot - CONSTANT_SLOT]
+                )
+                excess, value = divmod(given % transferred, 1 << self._bits)
                 self._overflow = excess != 0
                 self._write(i.d, value)
             case Op.STORE:

@@ -3,7 +3,19 @@
 from functools import partial
 from typing import Any
 
-from amaranth import Array, Cat, ClockSignal, Const, Instance, Module, Mux, Shape, Signal, Value, signed
+from amaranth import (
+    Array,
+    Cat,
+    ClockSignal,
+    Const,
+    Instance,
+    Module,
+    Mux,
+    Shape,
+    Signal,
+    Value,
+    signed,
+)
 from amaranth.lib import memory
 from amaranth.utils import ceil_log2, exact_log2
 

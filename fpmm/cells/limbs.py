@@ -36,7 +36,7 @@ class LimbCells:
 
     @staticmethod
     def replica(m: Module, name: str, bit: Value) -> Value:
-        """Returns `bit` a cycle later, from a flip-flop that should not be merged with its twins."""
+        """Returns `bit` a cycle later, from a flip-flop that is best kept apart from its twins."""
         copy = Signal(name=name, reset_less=True)
         m.d.sync += copy.eq(bit)
         return copy

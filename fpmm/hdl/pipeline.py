@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
@@ -84,6 +84,17 @@ class Taps:
             self._shift.d.sync += stage.eq(last)
             self._stages.append(stage)
         return self._stages[cycles]
+
+
+class Tally:
+    """Counts from 0 to `most` in unary, so that `any` and `full` come straight from registers."""
+
+    def __init__(self, m: Module, name: str, *, most: int, up: Value, down: Value) -> None:
+        level = Signal(most, name=name)
+        # As gates, so that synthesis makes no clock enable, which is slower to reach.
+        kept = level & (up | ~down).replicate(most)
+        m.d.sync += level.eq(level[1:] | kept | (Cat(1, level[:-1]) & (up & ~down).replicate(most)))
+        self.level, self.any, self.full = level, level[0], level[-1]
 
 
 class VariableDelay(wiring.Component):

@@ -1,23 +1,12 @@
 """The handshakes that the word-serial Montgomery multipliers share."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Module, Mux, Signal, Value
 from amaranth.utils import ceil_log2
 
-from ..hdl.pipeline import Taps, distributed_ram, register
+from ..hdl.pipeline import Tally, Taps, distributed_ram, register
 from ..hdl.secrecy import Secrecy
 from .interface import Multiplier
 from .inverse import NegatedInverse
-
-
-class Tally:
-    """Counts from 0 to `most` in unary, so that `any` and `full` come straight from registers."""
-
-    def __init__(self, m: Module, name: str, *, most: int, up: Value, down: Value) -> None:
-        level = Signal(most, name=name)
-        # As gates, so that synthesis makes no clock enable, which is slower to reach.
-        kept = level & (up | ~down).replicate(most)
-        m.d.sync += level.eq(level[1:] | kept | (Cat(1, level[:-1]) & (up & ~down).replicate(most)))
-        self.any, self.full = level[0], level[-1]
 
 
 class Admission:

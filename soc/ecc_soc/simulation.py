@@ -123,7 +123,6 @@ def _show_progress(
     configuration: Configuration, command: int, size: int
 ) -> AbstractContextManager[Callable[[int], None]]:
     """Returns a progress bar for a command, whose length is a rough estimate of its cycles."""
-    unit = configuration.sample_multiplier
     words = configuration.machine.words(size)
     if command == Command.LOAD_CURVE:
         return progress_bar("Loading the curve", size * (30 + 4 * words))
@@ -133,5 +132,5 @@ def _show_progress(
         Command.CHECK_CURVE: 32 * size,
         Command.RSA_SIGN_CRT: size // 3 + 64,
     }
-    length = products.get(command, 8 * size) * unit.timing(words).port_latency
+    length = products.get(command, 8 * size) * configuration.product_cycles(size)
     return progress_bar("Computing", length)

@@ -4,7 +4,7 @@ from ...abi import Outcome, Slot
 from ...abi.commands import Command
 from ...abi.internal import Internal
 from ...compiler import Program
-from ...compiler.field import Field
+from ...compiler.fixed_field import curve_field
 from ..shares import reshare
 from .blinded_x25519 import BlindedX25519
 from .ed25519 import Ed25519
@@ -24,7 +24,7 @@ def define(program: Program) -> None:
     """Defines the commands that the core's features call for."""
     features = program.features
     has_comb, hardened, shares = features.has_comb, features.hardened, features.shares
-    curve = Curve25519(program, program.shared(Field))
+    curve = Curve25519(program, curve_field(program))
     twist = Twist(program, curve)
     edwards = Ed25519(program, curve, has_comb=has_comb, hardened=hardened)
     blinded = BlindedX25519(program, curve, twist) if hardened else None

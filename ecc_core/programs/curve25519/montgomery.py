@@ -4,6 +4,7 @@ from ...abi import Outcome, Slot
 from ...abi.commands import Command
 from ...compiler import Element, Program, Variable
 from ...compiler.field import Field
+from ...compiler.fixed_field import begin_load, radix_squared
 from ...isa.encoding import Step, Target
 from ..points import PairVariable
 from .parameters import BITS_25519
@@ -32,10 +33,13 @@ class Curve25519:
     def load(self) -> None:
         """Loads the parameters. It requires p = 2²⁵⁵ − 19, and a base point on the curve."""
         program, field, bad = self._program, self.field, Outcome.BAD_CURVE
-        program.require(program.take_size(), Outcome.BAD_SIZE)
+        begin_load(program, Command.LOAD_25519)
         self.order.value = field.p.value = field.load_odd(Slot.N, bad)
-        field.prepare()
-        self.order_r_squared.value = field.r_squared.value
+        if own := program.features.curve:
+            self.order_r_squared.value = radix_squared(program, own.n)
+        else:
+            field.prepare()
+            self.order_r_squared.value = field.r_squared.value
         field.p.value = field.load_odd(Slot.P, bad)
         self._check_prime_and_size()
         field.prepare()

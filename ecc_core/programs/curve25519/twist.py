@@ -2,6 +2,7 @@
 
 from ...abi import Outcome
 from ...compiler import Element, Program
+from ...compiler.fixed_field import radix_squared
 from ...isa.encoding import Step, Target
 from .montgomery import Curve25519
 
@@ -26,6 +27,11 @@ class Twist:
     def load(self) -> None:
         """Derives the twist's order and R² modulo it. The order is odd for any ℓ from the host."""
         program, field = self._program, self._curve.field
+        if own := program.features.curve:
+            order = (own.p + 1) // 2 - 2 * own.n
+            self.order.value = program.constant(order)[0]
+            self.order_r_squared.value = radix_squared(program, order)
+            return
         p = program.variable("p", bound=1, public=True)
         half = program.revealed(field.leave(field.invert(2 * field.one.value)))
         gap = program.compare(half, 2 * self._curve.order.value)

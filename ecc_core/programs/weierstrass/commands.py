@@ -5,6 +5,7 @@ from ...abi.commands import Command
 from ...abi.internal import Internal
 from ...compiler import Program
 from ...compiler.field import Field
+from ...compiler.fixed_field import curve_field
 from ..shares import reshare
 from .curve import Curve
 from .ecdsa import Ecdsa
@@ -16,7 +17,7 @@ from .primality import Primality
 def define(program: Program) -> None:
     """Defines the commands that the core's features call for."""
     features = program.features
-    field = program.shared(Field)
+    field = curve_field(program)
     curve = Curve(program, field)
     multiples = Multiples(program, field, curve, features)
     fast = features.fast_ecdsa and multiples.window is not None
@@ -73,6 +74,8 @@ def _check_curve(
 ) -> None:
     """The body of CHECK_CURVE. The curve counts as unloaded until it has passed the checks."""
     program.require(curve.loaded, Outcome.NO_CURVE)
+    if program.features.curve:
+        return  # it is the core's own curve, which was checked when the core was built
     program.set(curve.loaded, False)
     least = program.shift(program.integer(1), MIN_ORDER.bit_length() - 1)
     program.require(program.compare(least, curve.n.value).less, Outcome.WRONG_ORDER)

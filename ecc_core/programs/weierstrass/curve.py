@@ -6,6 +6,7 @@ from ...abi import Outcome, Slot
 from ...abi.commands import Command
 from ...compiler import Condition, Element, Program
 from ...compiler.field import Field
+from ...compiler.fixed_field import begin_load
 from ..points import Pair, PairVariable
 from .formulas import discriminant, residual
 
@@ -60,7 +61,7 @@ class Curve:
     def load(self) -> None:
         """Loads the size and the curve's parameters from the host, and checks them."""
         program, field = self._program, self._field
-        program.require(program.take_size(), Outcome.BAD_SIZE)
+        begin_load(program, Command.LOAD_CURVE)
         field.p.value = field.load_odd(Slot.P, Outcome.BAD_CURVE)
         self.n.value = field.load_odd(Slot.N, Outcome.BAD_CURVE)
         field.prepare()

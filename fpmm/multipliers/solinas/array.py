@@ -73,7 +73,7 @@ class LimbArray:
         return self._network.cells.replica(self._m, "replica", bit)
 
     def _shift_out(self, operand: Sequence[Term], rows: int) -> list[Value]:
-        """Takes b, and returns `rows` of its limbs in each cycle from 2 on, with zeros at the end."""
+        """Takes b, and returns `rows` of its limbs in each cycle from 2 on, and then zeros."""
         shape, places = shape_of(*self._span), range(self._steps * rows)
         held = [Signal(shape, name=f"b{place}", reset_less=True) for place in places]
         for place, limb in enumerate(held):
@@ -157,7 +157,7 @@ class LimbArray:
             if terms and below:
                 span = term.low + min(0, below.low), term.high + below.high
                 value = self._accumulate(f"step{column}", term, below.value, span, goes_on)
-            sums.append(network.register(value, *span, first + self._steps - 1))
+            sums.append(network.register(value, span[0], span[1], first + self._steps - 1))
             network.spread(heap, column, sums[-1])
         power = [0] * (count - 1) + [1]  # the column's weight, as a factor for each limb
         for column in range(count, max(heap) + 1):

@@ -55,7 +55,7 @@ def expect_number(address: int, value: int, bits: int) -> list[Step]:
 
 def product_cycles(core: Configuration, size: int) -> int:
     """Returns the cycles of one product of `size` bits, with the transfers around it."""
-    return core.sample_multiplier.timing(core.machine.words(size)).port_latency
+    return core.product_cycles(size)
 
 
 def run_command(core: Configuration, run: Run, *, products: int | None = None) -> list[Step]:

@@ -1,0 +1,93 @@
+"""The field of a core that is built for one curve."""
+
+from math import ceil, log2
+
+from ..abi import Outcome
+from ..abi.commands import Command
+from ..isa.encoding import Op
+from .field import Field
+from .graph import Form, Node
+from .program import Program
+from .values import Element, Variable, an_element
+
+
+def curve_field(program: Program) -> Field:
+    """Returns the field of the built-in curves, which is in the field unit if the core has one."""
+    return program.shared(FixedField if program.machine.field else Field)
+
+
+def begin_load(program: Program, load: Command) -> None:
+    """Takes the size for a command that loads a curve.
+
+    A core for one curve also requires every operand to be that curve's. They fit no other size.
+    """
+    curve, other = program.features.curve, Outcome.OTHER_CURVE
+    program.require(program.take_size(), other if curve else Outcome.BAD_SIZE)
+    for name, slot in load.definition.inputs.items() if curve else ():
+        given, fits = program.load(slot, public=True)
+        program.require(fits, other)
+        wanted, fits = program.constant(getattr(curve, name))
+        program.require(fits, other)
+        program.require(program.compare(given, wanted).equal, other)
+
+
+def radix_squared(program: Program, modulus: int) -> Element:
+    """Returns R² modulo a number that is known when a core for one curve is built."""
+    machine = program.machine
+    return program.constant(pow(4, machine.word_bits * machine.words(machine.max_bits), modulus))[0]
+
+
+class FixedField(Field):
+    """A `Field` whose numbers are in the field unit. Their Montgomery radix is 1.
+
+    `enter` and `leave` move a number between that unit and the ordinary registers, and are the
+    only ways to do so.
+    """
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        assert program.machine.field is not None
+        self._plan = program.machine.field
+        self.r_squared = self.one
+        program.field_one = self.one.assignment
+
+    def prepare(self) -> None:
+        """Makes `p` the modulus, which must hold the core's prime, and sets `one`."""
+        program = self._program
+        program.check_writable(self.p.assignment)
+        program.use_modulus(self.p)
+        self.one.value = self._import(program.integer(1))
+        program.barrier()
+
+    def enter(self, integer: Element) -> Element:
+        if an_element("What is entered", integer).is_constant:
+            return sum(integer.terms().values()) * self.one.value
+        return self._import(self._reduce(integer, integer.node().bound))
+
+    def leave(self, value: Element) -> Element:
+        program, source = self._program, an_element("A value", value).node()
+        node = Node(Op.EXPORT, source, bound=1, secret=source.secret, form=Form(0))
+        low, high = (end / self._plan.radix.prime for end in self._plan.sum_span)
+        exported = program.element(program.block.add(node))
+        lifted = program.trusted(exported + ceil(-low) * self.p.value)
+        return self._reduce(lifted, high + ceil(-low))
+
+    def invert(self, value: Element, modulus: Variable | None = None) -> Element:
+        if modulus is not None and modulus is not self.p:
+            return super().invert(value, modulus)
+        self._program.start_inverter(self.leave(value), self.p.value)
+        return self._import(self._program.take_inverse())
+
+    def _import(self, integer: Element) -> Element:
+        source = integer.node()
+        node = Node(Op.IMPORT, source, bound=1, secret=source.secret, form=self.one.assignment.form)
+        return self._program.element(self._program.block.add(node))
+
+    def _reduce(self, integer: Element, bound: float) -> Element:
+        """Returns an integer below `bound`·p modulo p, by conditional subtractions."""
+        program = self._program
+        for bit in reversed(range(ceil(log2(max(1, bound))))):
+            multiple = 2**bit * self.p.value if bit < 2 else program.shift(self.p.value, bit)
+            excess = program.compare(integer, multiple)
+            integer = program.select(excess.less, integer, excess.difference, bound=1)
+        return integer
