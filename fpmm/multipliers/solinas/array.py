@@ -43,18 +43,24 @@ class LimbArray:
                 start   b   b shifts    a   a row of a·b    a·b, carried and folded
 
     With one row, Horner's rule folds the sum as it grows. With more, what is folded back would come
-    too late, so the whole product is formed first.
+    too late, so the whole product is formed first. If `a` is given, it carries a instead.
     """
 
     def __init__(
-        self, network: Network, start: Value, operand: Sequence[Term], *, rows: int
+        self,
+        network: Network,
+        start: Value,
+        operand: Sequence[Term],
+        *,
+        rows: int,
+        a: Sequence[Term] = (),
     ) -> None:
         self._network, self._m, self._radix = network, network.m, network.radix
         self._starts = Taps(network.m, start, "start")
         self._steps = count_steps(self._radix, rows)
         self._span = min(limb.low for limb in operand), max(limb.high for limb in operand)
         digits = self._shift_out(operand, rows)
-        products = [self._row(row, operand, digit) for row, digit in enumerate(digits)]
+        products = [self._row(row, a or operand, digit) for row, digit in enumerate(digits)]
         heap = self._horner(products[0]) if rows == 1 else self._whole(products)
         self.product = network.settle(heap)
 
