@@ -1,6 +1,7 @@
 """The field of a core that is built for one curve."""
 
-from math import ceil, log2
+from fractions import Fraction
+from math import ceil
 
 from ..abi import Outcome
 from ..abi.commands import Command
@@ -19,15 +20,19 @@ def curve_field(program: Program) -> Field:
 def begin_load(program: Program, load: Command) -> None:
     """Takes the size for a command that loads a curve.
 
-    A core for one curve also requires every operand to be that curve's. They fit no other size.
+    A core for one curve also requires the size and every operand to be that curve's.
     """
     curve, other = program.features.curve, Outcome.OTHER_CURVE
     program.require(program.take_size(), other if curve else Outcome.BAD_SIZE)
-    for name, slot in load.definition.inputs.items() if curve else ():
+    if curve is None:
+        return
+    top, fits = program.constant(1 << curve.bits - 1)
+    program.require(fits, other)
+    program.require(program.compare(program.integer(0), top).less, other)  # or a word is left out
+    for name, slot in load.definition.inputs.items():
         given, fits = program.load(slot, public=True)
         program.require(fits, other)
-        wanted, fits = program.constant(getattr(curve, name))
-        program.require(fits, other)
+        wanted, _ = program.constant(getattr(curve, name))
         program.require(program.compare(given, wanted).equal, other)
 
 
@@ -62,15 +67,17 @@ class FixedField(Field):
     def enter(self, integer: Element) -> Element:
         if an_element("What is entered", integer).is_constant:
             return sum(integer.terms().values()) * self.one.value
-        return self._import(self._reduce(integer, integer.node().bound))
+        radix, size = self._plan.radix, self._program.machine.max_bits
+        limit = 1 << size if size > radix.bits else radix.prime  # the order may outgrow the limbs
+        return self._import(self._reduce(integer, ceil(Fraction(integer.node().bound) * limit) - 1))
 
     def leave(self, value: Element) -> Element:
         program, source = self._program, an_element("A value", value).node()
         node = Node(Op.EXPORT, source, bound=1, secret=source.secret, form=Form(0))
-        low, high = (end / self._plan.radix.prime for end in self._plan.sum_span)
+        (low, high), prime = self._plan.sum_span, self._plan.radix.prime
         exported = program.element(program.block.add(node))
-        lifted = program.trusted(exported + ceil(-low) * self.p.value)
-        return self._reduce(lifted, high + ceil(-low))
+        lifted = program.trusted(exported - low // prime * self.p.value)
+        return self._reduce(lifted, high - low // prime * prime)
 
     def invert(self, value: Element, modulus: Variable | None = None) -> Element:
         if modulus is not None and modulus is not self.p:
@@ -83,10 +90,10 @@ class FixedField(Field):
         node = Node(Op.IMPORT, source, bound=1, secret=source.secret, form=self.one.assignment.form)
         return self._program.element(self._program.block.add(node))
 
-    def _reduce(self, integer: Element, bound: float) -> Element:
-        """Returns an integer below `bound`·p modulo p, by conditional subtractions."""
+    def _reduce(self, integer: Element, most: int) -> Element:
+        """Returns an integer from 0 to `most` modulo p, by conditional subtractions."""
         program = self._program
-        for bit in reversed(range(ceil(log2(max(1, bound))))):
+        for bit in reversed(range((max(0, most) // self._plan.radix.prime).bit_length())):
             multiple = 2**bit * self.p.value if bit < 2 else program.shift(self.p.value, bit)
             excess = program.compare(integer, multiple)
             integer = program.select(excess.less, integer, excess.difference, bound=1)

@@ -28,9 +28,14 @@ class Writer:
     plain integers.
     """
 
+    head = _HEAD
+    factors = range(-3, 5)
+    seeking = ("loop", "loop", "call", "pattern", "invert")
+    """The kinds of statement that move the bit index."""
+
     def __init__(self, rng, hazards):
         self._rng, self._hazards = rng, hazards
-        self._texts = [[_HEAD], ["def define(s):"]]
+        self._texts = [[self.head], ["def define(s):"]]
         self._depth, self._count = 1, 0
         self._routines, self._old, self._readable = [], [], "abcuk"
         for name in ("first", "second")[: rng.randrange(3)]:
@@ -129,7 +134,7 @@ class Writer:
     def _sum(self, public):
         forms = ["{x}", "{x} + {y}", "{x} - {y}", "{n} * {x} - {y}", "-{x}"]
         forms += ["{x} * {n}", "{x} + {n}", "{n} - {x}"]
-        form, n = self._rng.choice(forms), self._rng.randrange(-3, 5)
+        form, n = self._rng.choice(forms), self._rng.choice(self.factors)
         pairs = zip(self._atom(public), self._atom(public), strict=True)
         return [f"({form.format(x=x, y=y, n=n)})" for x, y in pairs]
 
@@ -173,7 +178,7 @@ class Writer:
         kinds = ["assign", "swap", "old", "keep", "keep", "require", "select", "flag", "product"]
         kinds += ["modulus"] + ["branch"] * 2 * (self._depth < 4)
         if may_seek:
-            kinds += ["loop", "loop", "call", "pattern", "invert"]
+            kinds += self.seeking
         for _ in range(self._rng.randint(1, 2 * most)):
             getattr(self, f"_write_{self._rng.choice(kinds)}")(may_seek)
 
