@@ -162,13 +162,11 @@ class BitIndex(wiring.Component):
                 value - 1 if isinstance(value, int) else register(m, value - 1, f"{name}_before")
             )
             flag = Signal(name=name, reset_less=True)
-            with m.If(rewind):
-                m.d.sync += flag.eq(0)
-            with m.Elif(forward):
-                m.d.sync += flag.eq(counter == before)
-            if above is not None:
-                with m.Elif(down):
-                    m.d.sync += flag.eq(above)
+            # As gates, so that the comparison, which is the deepest logic here, comes last.
+            stays = flag if above is None else Mux(down, above, flag)
+            m.d.sync += flag.eq(
+                (forward & ~rewind) & (counter == before) | ~(forward | rewind) & stays
+            )
             return flag
 
         at_size = at("at_size", position, top_bit, just_past)
@@ -186,20 +184,24 @@ class BitIndex(wiring.Component):
             | (to_top & digit_ends & (at_size | ~self.inside))
             | (to_end & register_ends)
         )
+        states = [
+            (sizing, decoder.is_any(Op.SIZE)),
+            (to_top, seeks(Target.TOP)),
+            (to_end, seeks(Target.END)),
+            (self.transferring, decoder.is_any(*transfers)),
+        ]
         to_words = to_stride = stride = None
         if self._microcode.uses(Op.SEEK, Target.WORDS):
             to_words, quotient = Signal(), self.words[machine.window_bits - 1 :]
             next_position = Mux(rewind, 0, Mux(forward, position + 1, position))
             arrived |= to_words & register(m, next_position == quotient, "at_words")
-            with m.If(rewind | arrived):
-                m.d.sync += to_words.eq(rewind & seeks(Target.WORDS))
+            states.append((to_words, seeks(Target.WORDS)))
         m.d.comb += [self.probed_word.eq(self.word), self.probed_bit.eq(self.bit)]
         if self._microcode.uses(Op.MARK):
             to_stride = Signal()
             stride = self._leap(m, decoder)
             arrived |= to_stride & at("at_stride", position, stride)
-            with m.If(rewind | arrived):
-                m.d.sync += to_stride.eq(rewind & seeks(Target.STRIDE))
+            states.append((to_stride, seeks(Target.STRIDE)))
         transferred = ~self.inside & ~self.in_register & window_word_ends
         stops = arrived | (self.transferring & transferred)
         goes_on = Mux(rewind, ~seeks(Target.START), moving & ~stops)
@@ -230,9 +232,10 @@ class BitIndex(wiring.Component):
                 word.eq(word - at_word_start),
                 self.inside.eq(self.inside | just_past),
             ]
-        with m.If(stops):
-            states = (sizing, to_top, to_end, self.transferring)
-            m.d.sync += [state.eq(0) for state in states]
+        # As gates, so that synthesis makes no clock enable, which is slower to reach.
+        m.d.sync += [
+            state.eq(rewind & begins | ~rewind & state & ~stops) for state, begins in states
+        ]
         with m.If(sizing):
             enough = self.word >= machine.min_words
             m.d.sync += self.words.eq(Mux(enough, self.word + 1, machine.min_words))
@@ -240,14 +243,7 @@ class BitIndex(wiring.Component):
         with m.If(rewind):
             counters = (position, word, self.bit, in_digit, past_size)
             m.d.sync += [counter.eq(0) for counter in counters]
-            m.d.sync += [
-                self.inside.eq(1),
-                self.in_register.eq(1),
-                sizing.eq(decoder.is_any(Op.SIZE)),
-                to_top.eq(seeks(Target.TOP)),
-                to_end.eq(seeks(Target.END)),
-                self.transferring.eq(decoder.is_any(*transfers)),
-            ]
+            m.d.sync += [self.inside.eq(1), self.in_register.eq(1)]
         whole = self._change_size(m, decoder, top_bit)
         self.probes = Probes(
             *(moving, forward, overshot, down, sizing, to_top, to_end, to_words, to_stride, stride),
@@ -298,7 +294,8 @@ class BitIndex(wiring.Component):
             return decoder.is_any(Op.SIZE, when=choice[: Shape.cast(Size).width].matches(*sizes))
 
         def fits(limit: int) -> Value:
-            return register(m, (requested >= MIN_BITS) & (requested <= limit), f"fits_{limit}")
+            low, high = requested[: limit.bit_length()], requested[limit.bit_length() :]
+            return register(m, Cat(low >= MIN_BITS, low <= limit, ~high.any()), "fits").all()
 
         m.d.comb += self.size_fits.eq(fits(machine.max_bits))
         changes: dict[Size, Value | int] = {}

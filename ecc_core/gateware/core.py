@@ -239,8 +239,9 @@ class Core(wiring.Component):
             return Cat(decoder.flag(i.test == t, f"tests_{t.name}") & tests[t] for t in kinds).any()
 
         # A test that the previous instruction can only change in its first cycle is made early.
-        early = (t for t in tests if t not in (*DATA_TESTS, *BIT_INDEX_TESTS))
-        settled = register(m, Cat((i.test == t) & tests[t] for t in early).any(), "settled_test")
+        early = {t.value: tests[t] for t in tests if t not in (*DATA_TESTS, *BIT_INDEX_TESTS)}
+        by_code = Cat(early.get(code, Const(0)) for code in range(max(early) + 1))
+        settled = register(m, by_code.bit_select(i.test.as_value(), 1), "settled_test")
         m.d.comb += [
             data_test.eq(any_of(DATA_TESTS)),
             public_test.eq(any_of(BIT_INDEX_TESTS) | settled),

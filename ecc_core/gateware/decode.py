@@ -3,9 +3,9 @@
 from amaranth import Module, Value
 from amaranth.lib import data
 
-from fpmm.hdl.pipeline import register
+from fpmm.hdl.pipeline import is_among, register
 
-from ..isa.encoding import Op
+from ..isa.encoding import Op, Test
 
 
 class Decoder:
@@ -23,7 +23,15 @@ class Decoder:
     def is_any(self, *ops: Op, when: Value | int = 1) -> Value:
         """Whether the next instruction is one of `ops`, and `when`, a function of it, holds."""
         name = "_".join(["is", *(op.name.lower() for op in ops)])
-        return self.flag(self._instruction.op.as_value().matches(*ops) & when, name)
+        return self.flag(self.has_op(*ops) & when, name)
+
+    def has_op(self, *ops: Op) -> Value:
+        """Whether the next instruction is one of `ops`, with no register."""
+        return is_among(self._instruction.op.as_value(), (op.value for op in ops))
+
+    def has_test(self, *tests: Test) -> Value:
+        """Whether the next instruction has one of `tests`, with no register."""
+        return is_among(self._instruction.test.as_value(), (test.value for test in tests))
 
     def issued(self, *ops: Op, when: Value | int = 1) -> Value:
         """Whether an instruction starts in this cycle for which `is_any` holds."""

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from fpmm import Multiplier
 from fpmm.adder.linear import LinearUnit
 from fpmm.cells.ram import Ram
-from fpmm.hdl.pipeline import Taps, distributed_ram, register
+from fpmm.hdl.pipeline import Taps, distributed_ram, is_among, register
 from fpmm.hdl.secrecy import Secrecy, declare_ram
 
 from ..isa.encoding import BIAS_SHIFT, FROM_BASE, INSTRUCTION, PAIRED, SUMS, TO_BASE, Constant, Op
@@ -173,7 +173,7 @@ class Execution(wiring.Component):
         m.d.comb += self.operand.eq(registers.operands[0])
 
         def arriving(*ops: Op, name: str, when: Value | int = 1) -> Value:
-            wanted = reading & current.op.as_value().matches(*ops) & when
+            wanted = reading & is_among(current.op.as_value(), (op.value for op in ops)) & when
             return Taps(m, wanted, name, reset=True)[READ_CYCLES]
 
         modulus = arriving(Op.MODULUS, name="modulus")
@@ -220,8 +220,8 @@ class Execution(wiring.Component):
     def _turn_pages(self, m: Module, decoder: Decoder) -> None:
         """Adds the page register and its base."""
         i, page, base = self.instruction, self.page, Signal.like(self.page, name="base")
-        number = i.immediate[: len(page)] + Mux(i.immediate & FROM_BASE, base, 0)
-        number = register(m, number, "next_page", width=len(page))
+        origin = register(m, Mux(i.immediate & FROM_BASE, base, 0), "origin")
+        number = register(m, i.immediate[: len(page)] + origin, "next_page", width=len(page))
         with m.If(decoder.issued(Op.PAGE)):
             m.d.sync += page.eq(number)
         with m.If(decoder.issued(Op.PAGE, when=(i.immediate & TO_BASE).any())):

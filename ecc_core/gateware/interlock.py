@@ -129,12 +129,7 @@ class Interlock(wiring.Component):
         with m.If(decoder.issued(Op.MODULUS)):
             m.d.sync += preparing.eq(1)
 
-        def is_any(*ops: Op) -> Value:
-            return i.op.as_value().matches(*ops)
-
-        def tests(*tests: Test) -> Value:
-            return i.test.as_value().matches(*tests)
-
+        is_any, tests = decoder.has_op, decoder.has_test
         quiet = is_any(Op.END, Op.MODULUS, Op.SIZE)
         has_field = self._machine.field is not None
         after_sums = is_any(Op.BIT, Op.LOAD, Op.EXTEND, *[Op.EXPORT] * has_field)

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from fpmm.cells.ram import Ram
-from fpmm.hdl.pipeline import Taps, register
+from fpmm.hdl.pipeline import Taps, is_among, register
 from fpmm.hdl.secrecy import Secrecy, declare_ram
 from fpmm.support.words import split
 
@@ -101,8 +101,8 @@ class WordTransfer(wiring.Component):
         )
         with m.If(moving):
             m.d.sync += index.eq(index + 1)
-        with m.If(index == Mux(clearing, self._slot_words - 1, words - 1)):
-            m.d.sync += moving.eq(0)
+        ends = Mux(clearing, index == self._slot_words - 1, index == words - 1)
+        m.d.sync += moving.eq(moving & ~ends)
         with m.If(self.write):
             m.d.sync += [self.write_word.eq(self.write_word + 1), exports.eq(0)]
         with m.If(decoder.issued(Op.LOAD, Op.STORE, Op.CLEAR, Op.EXPORT)):
@@ -120,14 +120,16 @@ class WordTransfer(wiring.Component):
         under_way = Taps(m, moving, "under_way", reset=True)
         below = Taps(m, moving & ~clearing & (index < top_word), "below", reset=True)
         on_top = Taps(m, moving & ~clearing & (index == top_word), "on_top", reset=True)
-        inside = Cat(top_bit[:_BIT_INDEX] >= place for place in range(WINDOW_WORD_BITS))
+        places = range(WINDOW_WORD_BITS)
+        inside = Cat(is_among(top_bit[:_BIT_INDEX], places[place:]) for place in places)
         inside = register(m, inside, "inside")
         mask = register(m, Mux(below[now - 1], -1, Mux(on_top[now - 1], inside, 0)), "mask")
         m.d.comb += window.read_address.eq(Cat(index[:in_slot], slot))
         read = register(m, self._read(m, Cat(index[:in_slot], slot), constant), "read")
         word = Mux(loading, read, self.operand) & mask | self.exported
         word = register(m, word, "word", width=WINDOW_WORD_BITS)
-        beyond = register(m, (read & ~inside).any(), "beyond")
+        beyond = Cat((read & ~inside).word_select(n, 8).any() for n in range(WINDOW_WORD_BITS // 8))
+        beyond = register(m, beyond, "beyond")
         stores = Mux(clearing, under_way[now], storing & (below[now] | on_top[now]))
         m.d.sync += [
             self.write.eq(loading & under_way[now] | self.exporting),
@@ -140,7 +142,7 @@ class WordTransfer(wiring.Component):
             self.write_data.eq(word),
             window.write_data.eq(word),
             window.write_address.eq(Cat(Taps(m, index[:in_slot], "index")[now + 1], slot)),
-            self.excess.eq(loading & on_top[now + 1] & beyond),
+            self.excess.eq(loading & on_top[now + 1] & beyond.any()),
             self.busy.eq(moving | busy | exports),
             self.bit.eq(indexed_bit(m, self.operand, self._bit_index)),
         ]

@@ -25,6 +25,15 @@ def one_of(choices: Iterable[tuple[Value, Value]]) -> Value:
     return result
 
 
+def is_among(value: Value, numbers: Iterable[int]) -> Value:
+    """Returns whether a value of a few bits is one of `numbers`.
+
+    It is a truth table, which synthesis maps to fewer levels of LUTs than a list of comparisons.
+    """
+    table = sum(1 << number for number in set(numbers))
+    return Const(table, 1 << len(value)).bit_select(value, 1)
+
+
 def distributed_ram(
     m: Module,
     name: str,

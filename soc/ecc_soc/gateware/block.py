@@ -18,7 +18,7 @@ from fpmm.hdl.pipeline import Taps, register
 from .. import registers
 from ..registers import KEY_REGISTERS, REGISTERS, WORD_BYTES
 from . import key_manager as key_manager_wiring
-from .control import ADDRESS_BITS, Control
+from .control import Control
 from .discovery import constants
 from .hashing import HostHash
 from .port import LATENCY, WORD_BITS, Pace, Port, PortSignature
@@ -208,7 +208,7 @@ class RegisterBlock(wiring.Component):
             window.bus.write_data.eq(written),
         ]
         allowed = read_register[1] | write_register[1] | window.bus.allowed
-        read_data = window.bus.read_data | register(m, control.bus.r_data, "from_register")
+        read_data = window.bus.read_data | register(m, control.read_data, "from_register")
         if hashing := self.host_hash:
             m.d.comb += [hashing.request.eq(access), hashing.accepted.eq(pace.accepted[0])]
             allowed |= hashing.allowed
@@ -216,10 +216,10 @@ class RegisterBlock(wiring.Component):
         refused = Taps(m, pace.accepted[1] & ~allowed, "refused", reset=True)
         m.d.comb += [
             control.refused.eq(refused[0]),
-            control.bus.addr.eq(register(m, access.address, "address", width=ADDRESS_BITS)),
-            control.bus.r_stb.eq(read_register[1]),
-            control.bus.w_stb.eq(write_register[1]),
-            control.bus.w_data.eq(written),
+            control.address.eq(access.address),
+            control.read.eq(read_register[1]),
+            control.write.eq(write_register[1]),
+            control.write_data.eq(written),
             response.payload.data.eq(register(m, read_data, "read_data")),
             response.payload.refused.eq(refused[LATENCY - 1]),
         ]

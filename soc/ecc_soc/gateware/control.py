@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from ecc_core.abi import Outcome
+from fpmm.hdl.pipeline import one_of, register
 
 from .. import registers
 from ..registers import KEY_REGISTERS, WORD_BYTES, Register
@@ -17,24 +18,30 @@ from .soc_library import csr
 ADDRESS_BITS = ceil_log2(KEY_REGISTERS[-1].address // WORD_BYTES + 1)
 
 
-def _csr_register(register: Register) -> Any:
-    action = getattr(csr.action, register.access)
+def _csr_register(entry: Register) -> Any:
+    action = getattr(csr.action, entry.access)
     fields, position = {}, 0
-    for field in register.fields:
+    for field in entry.fields:
         if field.low > position:
             fields[f"_unused{position}"] = csr.Field(csr.action.ResR0W0, field.low - position)
         fields[field.name] = csr.Field(action, field.width)
         position = field.low + field.width
-    return csr.Register(fields, access={"R": "r", "W": "w"}.get(register.access, "rw"))
+    return csr.Register(fields, access={"R": "r", "W": "w"}.get(entry.access, "rw"))
 
 
 class Control(wiring.Component):
-    """The registers of `entries` on a 32-bit CSR bus, and the core's signals behind them.
+    """The registers of `entries`, and the core's signals behind them.
 
     Members
     -------
-    bus : In(csr.Signature)
-        The accesses that the register block has allowed.
+    address : In
+        The word address of the next cycle's access.
+    read, write : In
+        An access that the register block has allowed.
+    write_data : In(32)
+        The word to write, with `write`.
+    read_data : Out(32)
+        The word read, a cycle after `read`, and zero at other times.
     start : Out
         COMMAND is being written.
     command : Out(32)
@@ -63,7 +70,11 @@ class Control(wiring.Component):
         The core's next `done` ends with the outcome FAULT, even if no command was running.
     """
 
-    bus: Any
+    address: Signal
+    read: Signal
+    write: Signal
+    write_data: Signal
+    read_data: Signal
     start: Signal
     abort: Signal
     command: Signal
@@ -80,17 +91,14 @@ class Control(wiring.Component):
 
     def __init__(self, entries: Sequence[Register], *, constants: Mapping[Register, int]) -> None:
         self._constants = constants
-        self.registers = {register: _csr_register(register) for register in entries}
-        builder = csr.Builder(addr_width=ADDRESS_BITS, data_width=8 * WORD_BYTES)
-        for register, hardware in self.registers.items():
-            if register not in constants:
-                builder.add(register.name.lower(), hardware, offset=register.address)
-        self._bridge = csr.Bridge(builder.as_memory_map())
+        self.registers = {entry: _csr_register(entry) for entry in entries}
         super().__init__(
             {
-                "bus": In(csr.Signature(addr_width=ADDRESS_BITS, data_width=8 * WORD_BYTES)),
+                "address": In(ADDRESS_BITS),
+                **dict.fromkeys(("read", "write"), In(1)),
+                "write_data": In(32),
                 **dict.fromkeys(("start", "abort", "feed", "irq"), Out(1)),
-                **dict.fromkeys(("command", "size", "entropy"), Out(32)),
+                **dict.fromkeys(("read_data", "command", "size", "entropy"), Out(32)),
                 **dict.fromkeys(("done", "busy", "refused", "fault", "needs_entropy"), In(1)),
                 "outcome": In(8),
             }
@@ -98,9 +106,8 @@ class Control(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.bridge = self._bridge
         self._connect(m)
-        fields = {register: hardware.f for register, hardware in self.registers.items()}
+        fields = {entry: hardware.f for entry, hardware in self.registers.items()}
         events, enable = fields[registers.EVENTS], fields[registers.IRQ_ENABLE]
         command = fields[registers.COMMAND].value
 
@@ -141,15 +148,18 @@ class Control(wiring.Component):
         return m
 
     def _connect(self, m: Module) -> None:
-        """Connects `bus`. Constant registers bypass the CSR multiplexer, which they would slow."""
-        bus, inner = self.bus, self._bridge.bus
-        found = Signal(8 * WORD_BYTES)
-        for entry, word in self._constants.items():
-            m.submodules[entry.name.lower()] = self.registers[entry]  # for the memory map alone
-            with m.If(bus.addr == entry.address // WORD_BYTES):
-                m.d.comb += found.eq(word)
-        constant = Signal.like(found)
-        m.d.sync += constant.eq(Mux(bus.r_stb, found, 0))
-        for name in ("addr", "r_stb", "w_stb", "w_data"):
-            m.d.comb += getattr(inner, name).eq(getattr(bus, name))
-        m.d.comb += bus.r_data.eq(inner.r_data | constant)
+        """Carries out the accesses. The address comes a cycle early, so it is decoded in time."""
+        written = register(m, Mux(self.write, self.write_data, 0), "written")
+        reads: list[tuple[Value, Value]] = []
+        for entry, hardware in self.registers.items():
+            m.submodules[entry.name.lower()] = hardware
+            named = register(m, self.address == entry.address // WORD_BYTES, "named")
+            element = hardware.element
+            if element.access.readable():
+                m.d.comb += element.r_stb.eq(self.read & named)
+                word = Const(self._constants[entry]) if entry in self._constants else element.r_data
+                reads.append((named, word))
+            if element.access.writable():
+                m.d.sync += (strobe := Signal(name="strobe")).eq(self.write & named)
+                m.d.comb += [element.w_stb.eq(strobe), element.w_data.eq(written)]
+        m.d.sync += self.read_data.eq(Mux(self.read, one_of(reads), 0))
