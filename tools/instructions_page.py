@@ -38,6 +38,7 @@ def page() -> str:
         "Tests": isa.Test,
         "Constants of a sum": isa.Constant,
         "Steps": isa.Step,
+        "Recoders": isa.Recoder,
         "Targets": isa.Target,
         "Sizes": isa.Size,
         "Indices": isa.Index,

@@ -263,6 +263,14 @@ class Command(Catalog):
         errors=(Outcome.NO_CURVE, Outcome.NOT_PRIME, Outcome.WRONG_ORDER, Outcome.NOT_IN_SUBGROUP),
         needs=LOAD_CURVE.code,
     )
+    BUILD_KEY_TABLE = Definition(
+        21,
+        "BUILD_TABLE, after checking the public key (x, y). With large tables it also makes VERIFY "
+        "faster under that key, in the place of the oldest such key",
+        inputs=_POINT,
+        errors=(*BUILD_TABLE.errors, Outcome.BAD_POINT),
+        needs=LOAD_CURVE.code,
+    )
     LOAD_SURFACE = Definition(
         32,
         "Loads the Kummer surface modulo p whose identity is (a : b : c : d)",
@@ -283,6 +291,14 @@ class Command(Catalog):
         34,
         "Makes ED25519_POINT faster, until the next load or reset",
         errors=(Outcome.NO_CURVE,),
+        needs=LOAD_25519.code,
+    )
+    ED25519_KEY_TABLE = Definition(
+        35,
+        "ED25519_TABLE, after checking the public key. With large tables it also makes "
+        "ED25519_VERIFY faster under that key, in the place of the oldest such key",
+        inputs={"public_key": Slot.Y},
+        errors=(Outcome.NO_CURVE, Outcome.BAD_POINT),
         needs=LOAD_25519.code,
     )
 

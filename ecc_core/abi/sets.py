@@ -51,6 +51,8 @@ class Features:
     """A Weierstrass curve and Curve25519 stay loaded together, each with its tables."""
     curve: Any = None
     """The parameters of the only curve, on a core that is built for one."""
+    table_sets: tuple[str, ...] = ()
+    """The names of the core's sets that have tables, in the order in which they share the pages."""
 
     @property
     def has_comb(self) -> bool:

@@ -14,6 +14,8 @@ from ..isa.encoding import (
 )
 from ..isa.machine import Machine
 
+_SUMS_IN_A_PRODUCT = 4
+
 
 def clear(slots: Iterable[int]) -> list[int]:
     """Returns the instructions that zero the given operand slots."""
@@ -51,9 +53,15 @@ def erasure(
 
 
 def _zeroes(machine: Machine, registers: set[int], zero: int, address: int) -> list[int]:
+    """A core with pages spends RAM on speed, so it has no loop, and sums run between products."""
     sums = {number for number in registers if number < ADDER_REGISTERS}
     by_turns = sorted(registers - sums, key=lambda number: (number % PRODUCT_REGISTERS, number))
     code = [encode(Op.MULTIPLY, d=d, a=zero, b=zero) for d in by_turns]
+    if machine.pages:
+        singles = [encode(Op.ADD, d=d, a=zero) for d in sorted(sums)]
+        for place in range(len(code), 0, -1):
+            code[place:place], singles = singles[:_SUMS_IN_A_PRODUCT], singles[_SUMS_IN_A_PRODUCT:]
+        return code + singles
     entries = machine.table_entries
     runs = [n for n in range(0, ADDER_REGISTERS, entries) if sums >= set(range(n, n + entries))]
     if runs:

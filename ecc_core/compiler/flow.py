@@ -120,6 +120,17 @@ class Flow(Scope):
         self._branch(until, start)
 
     @statement
+    def loop(self) -> Iterator[Callable[[Condition], None]]:
+        """Repeats a `with` block. The yielded function leaves it if the given condition holds."""
+        self.barrier()
+        start, after = self.block, Block()
+        self._nesting.append(start)
+        yield lambda condition: self._branch(~expect("A condition", condition, Condition), after)
+        self._nesting.pop()
+        self._close(Node(Op.JUMP, target=start))
+        self._open(after)
+
+    @statement
     def when(self, condition: Condition) -> Iterator[Callable[[], None]]:
         """Runs a `with` block if `condition` holds. Calling the yielded function begins an else."""
         after = skipped = Block()

@@ -15,9 +15,11 @@ from ..isa.encoding import (
     PAGE_REGISTERS,
     POOL_NUMBERS,
     POOL_SLOT,
+    RECODERS,
     TO_BASE,
     Constant,
     Op,
+    Recoder,
     Size,
     Step,
     Target,
@@ -74,6 +76,7 @@ class Program(Flow):
     at_word_start = Condition(Test.AT_WORD_START, "bit_index")
     past_size = Condition(Test.PAST_SIZE, "bit_index")
     entry_zero = Condition(Test.ENTRY_ZERO, "entry")
+    pause = Condition(Test.PAUSE, "digit")
     last_bit = Condition(Test.BIT, "digit", secret=True)
     digit_positive = Condition(Test.DIGIT_POSITIVE, "digit", secret=True)
 
@@ -317,6 +320,20 @@ class Program(Flow):
         for tooth in range(count):
             node = self._effect(Op.BIT, ["bit_index", "digit"], source, leap=leap or tooth > 0)
             node.secret = source.secret
+
+    def slide(self, recoder: Recoder, value: Element, then: Step = Step.NONE) -> None:
+        """Gives a recoder the bit of a public value at the bit index."""
+        if (source := self._in_adders_bank(value)).secret:
+            raise refusal("A sliding window's time depends on its scalar, which must be public")
+        self._effect(Op.BIT, ["bit_index", "digit"], source, step=then, recoder=recoder)
+
+    def is_due(self, recoder: Recoder) -> Condition:
+        """Returns the condition that a recoder has a digit. Take that before the next `slide`."""
+        return Condition(RECODERS[recoder], "digit")
+
+    def take_digit(self, recoder: Recoder) -> None:
+        """Moves the digit that is due in a recoder to the digit register."""
+        self._effect(Op.DIGIT, ["digit"], recoder=recoder)
 
     def mark(self) -> None:
         """Saves the bit index as the comb's stride. A flag must record that it is still valid."""

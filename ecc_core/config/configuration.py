@@ -21,13 +21,14 @@ from ..isa.machine import HEADROOM_BITS, Machine, Microcode, register_words
 from ..key_manager.program import entries as key_manager
 from ..multipliers import single_slot_fpmm
 from ..programs.catalog import SETS
+from ..programs.curve25519.parameters import BITS_25519
 from ..programs.weierstrass.record import METHODS
 from . import one_curve
 
 INVERTERS = ("fermat", "divsteps")
 
 _TUNED_BITS = 256
-_PAGES = 5
+_PAGES = 8  # for each set with tables: the generator's, and two keys'
 _USUAL_CURVE_BITS = 521
 _CALL_HIDING_LATENCY = 80  # a quicker product ends too soon to hide a call, so the ROM repeats code
 _log = logging.getLogger(__name__)
@@ -205,7 +206,8 @@ class Configuration:
             timing=unit.timing(words),
             excess=max(map(unit.excess, range(unit.min_words, unit.max_words + 1))),
             has_inverter=self.inverter == "divsteps",
-            pages=_PAGES * self.large_tables,
+            pages=_PAGES * len(self._table_sets) * self.large_tables,
+            upper_page_bits=BITS_25519 if len(self._table_sets) > 1 else None,
         )
 
     @cached_property
@@ -280,6 +282,13 @@ class Configuration:
             shares=self.key_slots > 0,
             both_curves=self.keeps_both_curves,
             curve=self.curve,
+            table_sets=self._table_sets,
+        )
+
+    @property
+    def _table_sets(self) -> tuple[str, ...]:
+        return tuple(
+            name for name in ("weierstrass", "curve25519") if SETS[name] in self.command_sets
         )
 
     @property

@@ -18,6 +18,8 @@ from ..isa.encoding import (
     FLAG_TESTS,
     FLAGS,
     POOL_SLOT,
+    RECODER_TESTS,
+    RECODERS,
     TARGET_BITS,
     Index,
     Op,
@@ -34,6 +36,7 @@ from .field_unit.unit import FieldUnit
 from .interlock import Interlock
 from .inversion import Inversion
 from .pool import Pool
+from .recoder import SlidingWindow
 from .register_file import RegisterFile
 from .sequencer import Sequencer
 from .transfer import Transfer
@@ -134,6 +137,7 @@ class Core(wiring.Component):
             ram=family.ram,
             packed=configuration.compact,
             pages=0 if machine.field else machine.pages,
+            upper_page_words=machine.upper_page_bits and machine.words(machine.upper_page_bits),
         )
         m.submodules.sequencer = self.sequencer = sequencer = Sequencer(
             microcode=microcode, ram=family.ram
@@ -207,6 +211,9 @@ class Core(wiring.Component):
         with m.If(issued(Op.SIZE, Op.LOAD)):
             m.d.sync += overflow.eq(decoder.is_any(Op.SIZE) & ~bit_index.size_fits)
 
+        at_start = register(m, bit_index.position == 0, "at_start")
+        shifts = [bits[n] for n in range(OPERAND_CYCLES + PICK_CYCLES - 1)]
+        dues = self._recode(m, digit, at_start, shifts) if microcode.uses(Op.DIGIT) else {}
         offsets = {
             Index.NONE: 0,
             Index.DIGIT: Mux(digit[-1], digit[:-1], ~digit[:-1]),
@@ -220,7 +227,7 @@ class Core(wiring.Component):
             Test.ZERO: execution.zero,
             Test.BIT: digit[0],
             Test.DIGIT_POSITIVE: digit[-1],
-            Test.AT_START: register(m, bit_index.position == 0, "at_start"),
+            Test.AT_START: at_start,
             Test.AT_WORD_START: register(m, bit_index.bit == 0, "at_word_start"),
             Test.PAST_SIZE: ~bit_index.inside,
             Test.ENTRY_ZERO: entry == 0,
@@ -229,6 +236,7 @@ class Core(wiring.Component):
             Test.SWAPPED: bit_index.swapped,
             **dict(zip(FLAG_TESTS, flags, strict=False)),
             Test.OVERFLOW: overflow,
+            **dues,
         }
         m.d.sync += execution.offset.eq(
             Array(offsets[index] for index in Index)[i.index.as_value()]
@@ -239,19 +247,18 @@ class Core(wiring.Component):
             return Cat(decoder.flag(i.test == t, f"tests_{t.name}") & tests[t] for t in kinds).any()
 
         # A test that the previous instruction can only change in its first cycle is made early.
-        early = {t.value: tests[t] for t in tests if t not in (*DATA_TESTS, *BIT_INDEX_TESTS)}
+        late = (*DATA_TESTS, *RECODER_TESTS, *BIT_INDEX_TESTS)
+        early = {t.value: tests[t] for t in tests if t not in late}
         by_code = Cat(early.get(code, Const(0)) for code in range(max(early) + 1))
         settled = register(m, by_code.bit_select(i.test.as_value(), 1), "settled_test")
         m.d.comb += [
-            data_test.eq(any_of(DATA_TESTS)),
+            data_test.eq(any_of((*DATA_TESTS, *dues))),
             public_test.eq(any_of(BIT_INDEX_TESTS) | settled),
         ]
         m.d.comb += sequencer.condition.eq((data_test | public_test) ^ i.invert)
 
         # The digit changes in the cycle after a BIT's last stage.
-        shifting = register(
-            m, Cat(bits[n] for n in range(OPERAND_CYCLES + PICK_CYCLES - 1)).any(), "shifting"
-        )
+        shifting = register(m, Cat(shifts).any(), "shifting")
         m.d.comb += [
             interlock.words.eq(bit_index.words),
             interlock.awaited.eq(execution.awaited),
@@ -304,6 +311,27 @@ class Core(wiring.Component):
             self.interlock.field_active.eq(unit.active),
         ]
         return unit
+
+    def _recode(
+        self, m: Module, digit: Signal, at_start: Value, shifts: list[Value]
+    ) -> dict[Test, Value]:
+        """Adds the recoders, and returns their tests. Their bits add a last stage to `shifts`."""
+        issued, i, dues = self.decoder.issued, self.sequencer.instruction, {}
+        for recoder, test in RECODERS.items():
+            name, is_ours = f"{recoder.name.lower()}_recoder", i.recoder == recoder
+            m.submodules[name] = window = SlidingWindow(window_bits=len(digit))
+            stages = Taps(m, issued(Op.BIT, when=is_ours), f"{name}_bit", reset=True)
+            m.d.comb += [
+                window.clear.eq(issued(Op.SEEK)),
+                window.shift.eq(stages[OPERAND_CYCLES + PICK_CYCLES]),
+                window.bit.eq(self.transfer.bit),
+                window.take.eq(issued(Op.DIGIT, when=is_ours)),
+            ]
+            with m.If(window.take):
+                m.d.sync += digit.eq(window.digit)
+            shifts.append(stages[OPERAND_CYCLES + PICK_CYCLES - 1])
+            dues[test] = window.due
+        return dues | {Test.PAUSE: Cat(*dues.values(), at_start).any()}
 
     def _pool(
         self,

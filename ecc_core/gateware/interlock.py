@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from fpmm.hdl.pipeline import register
 
-from ..isa.encoding import INSTRUCTION, SUMS, Constant, Index, Op, Test
+from ..isa.encoding import INSTRUCTION, RECODER_TESTS, SUMS, Constant, Index, Op, Test
 from ..isa.machine import Machine
 from ..isa.pipeline import ADDER_CYCLES, STALL_CYCLES
 from .decode import Decoder
@@ -137,9 +137,9 @@ class Interlock(wiring.Component):
             tests(Test.NEGATIVE, Test.ZERO) | quiet | after_sums, "needs_sums"
         )
         needs_digit = decoder.flag(
-            tests(Test.BIT, Test.DIGIT_POSITIVE)
+            tests(Test.BIT, Test.DIGIT_POSITIVE, *RECODER_TESTS)
             | (i.index == Index.DIGIT)
-            | is_any(Op.SEEK, *[Op.RUN] * has_field),
+            | is_any(Op.SEEK, Op.DIGIT, *[Op.RUN] * has_field),
             "needs_digit",
         )
         flags = (adding.running & needs_sums) | (self.shifting & needs_digit)

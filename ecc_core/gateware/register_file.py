@@ -27,7 +27,8 @@ class RegisterFile(wiring.Component):
     Registers lie a power of two apart, unless they are `packed`, which puts an adder before each
     RAM. Where a core has two widths, a bank's first registers are wide, and the others lie closer
     together in the RAM's upper part. The pages share the adder's write port, and only the
-    first read port sees them.
+    first read port sees them. If the upper half of the pages fits in the words that the lower half
+    leaves unused, it lies there, with its words in the reverse order.
 
     Members
     -------
@@ -59,6 +60,7 @@ class RegisterFile(wiring.Component):
         ram: type[Ram],
         packed: bool,
         pages: int,
+        upper_page_words: int | None,
     ) -> None:
         self.max_words = max_words
         self._narrow_bits = ceil_log2(narrow_words)
@@ -66,6 +68,8 @@ class RegisterFile(wiring.Component):
         self._stride = max_words if packed and not self._two_widths else 1 << ceil_log2(max_words)
         self._ram = ram
         self.pages = pages
+        room = (1 << self._narrow_bits) - narrow_words
+        self._folded = pages.bit_count() == 1 and 0 < (upper_page_words or 0) <= room
         self._banks = [microcode.sums] + [microcode.products] * multipliers
         self.sizes = [bank.registers for bank in self._banks]
         place = {"enable": 1, "register": 8, "word": range(max_words)}
@@ -121,9 +125,12 @@ class RegisterFile(wiring.Component):
         write, number_bits = self.writes[0], ceil_log2(PAGE_REGISTERS)
 
         def address(place: data.View, page: data.View) -> Value:
-            return Cat(place.word[: self._narrow_bits], place.register[:number_bits], page.number)
+            word, number = place.word[: self._narrow_bits], page.number
+            if self._folded:
+                word, number = word ^ number[-1].replicate(len(word)), number[:-1]
+            return Cat(word, place.register[:number_bits], number)
 
-        depth = self.pages * PAGE_REGISTERS << self._narrow_bits
+        depth = (self.pages >> self._folded) * PAGE_REGISTERS << self._narrow_bits
         m.submodules.pages = ram = declare_ram(
             self._ram(width=len(write.data), depth=depth), Secrecy.ERASED
         )

@@ -71,9 +71,12 @@ class Op(enum.Enum, shape=5):
     """Shift a's bit at the bit index into the digit, and then step. Outside a, the bit is 0.
 
     With `leap`, it is the bit one stride above the last one read, which must be inside a.
+    With a `recoder`, the bit also goes to that Recoder.
     """
     STEP = 5
     """Only step."""
+    DIGIT = 6
+    """The digit becomes the one that is due in the `recoder`, where it is then due no more."""
     MOVE = 8
     """d = a, where the Index applies to d if `index_d` is set, and else to a.
 
@@ -154,12 +157,19 @@ class Test(enum.Enum, shape=5):
     """The size is too large for the narrow registers."""
     SWAPPED = 12
     """The size has been swapped with the spare one an odd number of times."""
+    FIRST_DUE = 13
+    """The first Recoder has a digit due."""
+    SECOND_DUE = 14
+    """The second Recoder has a digit due."""
+    PAUSE = 15
+    """Either Recoder has a digit due, or the bit index is 0."""
     FLAG0 = 16
     """The first flag is set. The other flags have the numbers after it."""
     FLAG1, FLAG2, FLAG3, FLAG4, FLAG5, FLAG6, FLAG7 = range(17, 24)
 
 
 DATA_TESTS = (Test.OVERFLOW, Test.NEGATIVE, Test.ZERO, Test.BIT, Test.DIGIT_POSITIVE)
+RECODER_TESTS = (Test.FIRST_DUE, Test.SECOND_DUE, Test.PAUSE)
 BIT_INDEX_TESTS = (Test.AT_START, Test.AT_WORD_START, Test.PAST_SIZE)
 FLAG_TESTS = tuple(Test(Test.FLAG0.value + number) for number in range(FLAGS))
 
@@ -188,6 +198,24 @@ class Step(enum.Enum, shape=2):
     """One bit down."""
     ENTRY = 3
     """The bit index stays, and the entry counter goes up by one, wrapping at a table's end."""
+
+
+class Recoder(enum.Enum, shape=2):
+    """A unit that turns a public scalar's bits, from the top, into a sliding window's digits.
+
+    The digits are odd. Each is due once the bit `window_bits` + 1 places below it has been read.
+    SEEK starts a new scalar. Only a core with pages has these units.
+    """
+
+    NONE = 0
+    """Neither."""
+    FIRST = 1
+    """The one for the first scalar."""
+    SECOND = 2
+    """The one for the second scalar."""
+
+
+RECODERS = {Recoder.FIRST: Test.FIRST_DUE, Recoder.SECOND: Test.SECOND_DUE}
 
 
 class Target(enum.Enum, shape=3):
@@ -244,7 +272,7 @@ class Index(enum.Enum, shape=2):
 _SUM = {"scale": 2, "subtract_a": 1, "use_b": 1, "subtract_b": 1, "constant": Constant}
 MODES = {
     (Op.HALT, Op.JUMP, Op.SELECT, Op.RUN): data.StructLayout({"test": Test, "invert": 1}),
-    (Op.BIT, Op.STEP): data.StructLayout({"step": Step, "leap": 1}),
+    (Op.BIT, Op.STEP, Op.DIGIT): data.StructLayout({"step": Step, "leap": 1, "recoder": Recoder}),
     (Op.MOVE,): data.StructLayout({"index": Index, "index_d": 1, "paged": 1}),
     (Op.ADD, Op.COMPARE): data.StructLayout(_SUM),
 }

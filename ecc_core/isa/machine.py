@@ -57,6 +57,8 @@ class Machine:
     field: Plan | None = None
     """The field unit of a core for one curve. Such a core has no word-serial multiplier: `timing`
     is then the field unit's, and so are the pages."""
+    upper_page_bits: int | None = None
+    """If given, the upper half of the pages is used at no larger size than this."""
 
     @property
     def table_entries(self) -> int:

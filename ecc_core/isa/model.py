@@ -20,6 +20,7 @@ from .encoding import (
     PAGE_REGISTERS,
     POOL_NUMBERS,
     POOL_SLOT,
+    RECODERS,
     REFUSE_ENTRY,
     REGISTERS,
     SUCCESS_ENTRY,
@@ -28,6 +29,7 @@ from .encoding import (
     Constant,
     Index,
     Op,
+    Recoder,
     Size,
     Step,
     Target,
@@ -36,6 +38,26 @@ from .encoding import (
 )
 from .field_model import FieldModel
 from .machine import Machine, Microcode
+
+
+class _Window:
+    """A sliding window, whose `digit` is the sum of the differences of neighbouring bits so far."""
+
+    def __init__(self, bits: int) -> None:
+        self._bits = bits
+        self._read = self._length = self.digit = 0
+        self.due = False
+
+    def slide(self, bit: int) -> None:
+        self._read = read = 2 * self._read + bit
+        here, *below = ((read >> n & 1) - (read >> n + 1 & 1) for n in range(self._bits, -1, -1))
+        self.digit = 2 * self.digit + here
+        self._length += self.digit != 0
+        self.due = self.digit != 0 and not any(below[: self._bits + 1 - self._length])
+
+    def take(self) -> int:
+        digit, self.digit, self._length, self.due = self.digit, 0, 0, False
+        return digit
 
 
 class Interpreter:
@@ -67,6 +89,7 @@ class Interpreter:
         self._negative = self._zero = self._overflow = False
         self._flags = self._stride = self._last_read = self._inverted = 0
         self._page = self._base = 0
+        self._windows: dict[Recoder, _Window] = defaultdict(lambda: _Window(machine.window_bits))
         self._whole = machine.max_bits
         self._spare, self._swapped = (MIN_BITS, 0), False
         self._resize(machine.max_bits)
@@ -141,6 +164,10 @@ class Interpreter:
                 value = self._swapped
             case Test.OVERFLOW:
                 value = self._overflow
+            case Test.FIRST_DUE | Test.SECOND_DUE:
+                value = any(w.due for r, w in self._windows.items() if RECODERS[r] is i.test)
+            case Test.PAUSE:
+                value = self._position == 0 or any(w.due for w in self._windows.values())
             case Test.ALWAYS:
                 value = True
             case flag:
@@ -213,6 +240,10 @@ class Interpreter:
                 self._last_read = self._last_read + self._stride if i.leap else self._position
                 bit = self._last_read >= 0 and a >> self._last_read & 1
                 self._digit = (2 * self._digit + bit) % 2**machine.window_bits
+                if i.recoder is not Recoder.NONE:
+                    self._windows[i.recoder].slide(bit)
+            case Op.DIGIT:
+                self._digit = (self._windows[i.recoder].take() + 2**machine.window_bits) // 2
             case Op.MARK:
                 self._stride = self._position
             case Op.PAGE:
@@ -228,6 +259,7 @@ class Interpreter:
                 self._inverted = radix2.product(a, self._read(i.b), self._modulus, self._words)
             case Op.SEEK:
                 self._digit, self._entry = 1, 0
+                self._windows.clear()
                 self._seek(Target(i.immediate))
             case Op.SIZE:
                 self._change_size(Size(i.immediate))

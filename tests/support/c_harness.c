@@ -163,6 +163,7 @@ static uint32_t call(const char *name) {
     DRIVER(load_curve, d, curve());
     DRIVER(load_checked_curve, d, curve());
     DRIVER(build_table, d);
+    DRIVER(build_key_table, d, a[0], a[1]);
     DRIVER(public_key, d, a[0], a[1], a[2]);
     DRIVER(multiply, d, a[0], a[1], a[2], a[3], a[4]);
     DRIVER(ecdh, d, a[0], a[1], a[2], a[3]);
@@ -173,6 +174,7 @@ static uint32_t call(const char *name) {
     DRIVER(load_25519, d);
     DRIVER(x25519, d, a[0], a[1], a[2]);
     DRIVER(ed25519_build_table, d);
+    DRIVER(ed25519_build_key_table, d, a[0]);
     DRIVER(ed25519_point, d, a[0], length[0], a[1]);
     DRIVER(ed25519_sign, d, a[0], a[1], a[2], a[3]);
     DRIVER(ed25519_verify, d, a[0], a[1], a[2]);

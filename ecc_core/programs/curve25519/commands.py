@@ -32,7 +32,7 @@ def define(program: Program) -> None:
         curve.load()
         if hardened or shares:
             twist.load()
-        edwards.products.load()
+        edwards.load()
         program.set(curve.loaded)
     with program.command(Command.X25519):
         if blinded:
@@ -44,7 +44,9 @@ def define(program: Program) -> None:
             body(edwards)
     if edwards.comb:
         with program.command(Command.ED25519_TABLE):
-            edwards.comb.build()
+            edwards.build_table()
+        with program.command(Command.ED25519_KEY_TABLE):
+            edwards.build_key_table()
     if not shares:
         return
     with program.command(Internal.RESHARE_25519):

@@ -1,186 +1,214 @@
-"""s·B + h·A on the Edwards curve: by a window on both scalars, or by a comb for B."""
+"""s·B + h·A on the Edwards curve: by windows on both scalars, or by a comb for B."""
 
-from ...compiler import Element, Program, Variable
-from ...isa.encoding import Index, Step, Target
-from ..columns import Columns
-from .edwards import Extended, add, double, extend
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from ...compiler import Program, Table, Variable
+from ...isa.encoding import Index, Recoder, Step
+from ..sliding import SlidingWindows
+from .comb import Comb
+from .edwards import Addend, Extended, Fractions, add, double, doubled, extend, summed
 from .montgomery import Curve25519
 from .parameters import BITS_25519
 from .total import Coordinates, Total
 
 
-class Comb:
-    """The fixed-base `tables` of x and y. Until they are `built`, other code may borrow them."""
-
-    def __init__(self, program: Program, curve: Curve25519, total: Total) -> None:
-        self._program = program
-        self._curve = curve
-        self._total = total
-        self.built = program.flag()
-        if program.machine.pages:
-            self.tables = program.page(3, bound=2)
-        else:
-            self.tables = [program.table(f"comb's {axis}", bound=2, kept=True) for axis in "xy"]
-        self._columns = Columns(program, 1)
-
-    def build(self) -> None:
-        """The body of ED25519_TABLE."""
-        program, total = self._program, self._total
-        teeth = [Coordinates(program, "tooth") for _ in range(program.machine.window_bits)]
-        signs = program.variable("entry's number", bound=1)
-        self._curve.begin()
-        program.set(self.built, False)
-        self._columns.measure()
-        total.clear()
-        total.other.value = teeth[0].value = base_point(self._curve)
-        program.call(total.add_other)
-        for tooth in teeth[1:]:
-            with self._columns.stride_times():
-                total.point = double(*total.point)
-            tooth.value = extend(*total.point)
-        signs.value = program.integer(0)
-        program.seek(Target.START)
-        with program.repeat(until=program.entry_zero):
-            total.point = [value * self._curve.field.one.value for value in teeth[0].value[:3]]
-            for tooth in teeth[:0:-1]:
-                (x, y, z, t), sign = tooth.value, program.read_bit(signs.value, Step.UP)
-                total.other.value = total.signed(x, sign), y, z, total.signed(t, sign)
-                program.call(total.add_other)
-            program.step(Step.DOWN, len(teeth) - 1)
-            for table, value in zip(total.tables, total.point, strict=False):
-                table[Index.ENTRY] = value
-            signs.value = program.trusted(signs.value + program.integer(1))
-            program.step(Step.ENTRY)
-        total.level(self.tables, affine=True)
-        program.set(self.built)
-
-    def multiply(self, odd_scalar: Element) -> None:
-        """Sets the running sum to odd_scalar·B."""
-        program, total = self._program, self._total
-        total.clear()
-        self._columns.begin(odd_scalar)
-        with program.repeat(until=program.at_start):
-            self._columns.read(0)
-            program.step(Step.DOWN)
-            total.point = add(double(*total.point), total.level_entry(self.tables, None))
-
-
-class Products:
-    """The constant-time routines for s·B and s·B + h·A, with odd `s` and `h` below 2²⁵⁵.
-
-    B's odd multiples have two tables. A core with pages fills them when it loads the
-    curve. Another fills them each time, in the comb's registers, or else uses the comb.
+class Products(ABC):
+    """The routines for s·B and s·B + h·A, with odd `s` and `h` below 2²⁵⁵.
 
     Attributes
     ----------
     key : Coordinates
         The point A.
-    times_base, times_both : Routine
-        They give s·B, and s·B + h·A.
+    times_base : Routine
+        Gives s·B, in constant time.
+    times_both : Routine
+        Gives s·B + h·A, for public scalars.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        curve: Curve25519,
+        total: Total,
+        comb: Comb | None,
+        multiples: Sequence[Table],
+    ) -> None:
+        self._program, self._curve, self._total = program, curve, total
+        self._comb, self._multiples = comb, multiples
+        self.s, self.h = (program.variable(name, bound=2) for name in "sh")
+        self.key = Coordinates(program, "A")
+        if comb:
+            with program.routine("Edwards comb") as self._by_comb:
+                comb.multiply(self.s.value)
+        with program.routine("Edwards window") as self._window:
+            self._climb()
+        with program.routine("s·B + h·A") as self.times_both:
+            self._times_both()
+        with program.routine("s·B") as self.times_base:
+            if comb:
+                with program.when(comb.built) as otherwise:
+                    program.call(self._by_comb)
+                    otherwise()
+                    self._by_window()
+            else:
+                self._by_window()
+
+    @abstractmethod
+    def load(self) -> None:
+        """Fills the tables of B's odd multiples, if the core keeps them."""
+
+    @abstractmethod
+    def _climb(self) -> None:
+        """The body of the routine with a fixed window."""
+
+    @abstractmethod
+    def _by_window(self) -> None:
+        """Computes s·B with no comb."""
+
+    @abstractmethod
+    def _times_both(self) -> None: ...
+
+    def _tabulate(self, point: Sequence) -> None:
+        self._total.other.value = point
+        self._program.call(self._total.tabulate)
+
+    def _begin_digits(self, *scalars: Variable) -> list[Variable]:
+        """Clears the sum, and returns each scalar plus 2^N. Its bits from N to 1 are the digits."""
+        program = self._program
+        extra = -(BITS_25519 - 1) % program.machine.window_bits
+        signs = [program.variable("signs", bound=1) for _ in scalars]
+        for each, scalar in zip(signs, scalars, strict=True):
+            each.value = program.trusted(scalar.value + 2**extra * self._curve.top.value)
+        self._total.clear()
+        self._curve.seek_top_bit()
+        program.step(Step.UP, extra)
+        return signs
+
+    def _read_digit(self, signs: Variable) -> None:
+        for _ in range(self._program.machine.window_bits):
+            self._program.read_bit(signs.value, Step.DOWN)
+
+    def _shifted_sum(self) -> Extended:
+        """Returns the running sum, doubled once for each bit of a digit."""
+        point = double(*self._total.point)
+        for _ in range(self._program.machine.window_bits - 1):
+            point = double(*point[:3])
+        return point
+
+
+class FixedProducts(Products):
+    """The `Products` of a core with no pages, by fixed windows.
+
+    It tabulates B's odd multiples each time, in the comb's registers, or else uses the comb.
     """
 
     def __init__(
         self, program: Program, curve: Curve25519, total: Total, comb: Comb | None
     ) -> None:
-        self._program = program
-        self._curve = curve
-        self._total = total
-        self.s, self.h = (program.variable(name, bound=2) for name in "sh")
-        self.key = Coordinates(program, "A")
-        self._keeps = program.machine.pages > 0
-        self._lender = None if self._keeps else comb
-        if self._keeps:
-            self._tables = program.page(4, bound=2)
-        else:
-            self._tables = (self._lender and self._lender.tables) or [
-                program.table(f"B's {axis}", bound=2) for axis in "xy"
-            ]
+        tables = comb.tables[0] if comb else [program.table(f"B's {c}", bound=2) for c in "xy"]
         self._z = program.variable("Z of B's table")
-        by_comb = None
-        if comb:
-            with program.routine("Edwards comb") as by_comb:
-                comb.multiply(self.s.value)
-        with program.routine("Edwards window") as window:
-            self._climb()
-
-        with program.routine("s·B + h·A") as self.times_both:
-            program.call(window)
-            if self._lender and by_comb:
-                with program.when(self._lender.built):
-                    total.other.value = extend(*total.point)
-                    program.call(by_comb)
-                    program.call(total.add_other)
-
-        def by_window() -> None:
-            self.key.value, self.h.value = base_point(curve), curve.order.value
-            program.call(window)
-
-        with program.routine("s·B") as self.times_base:
-            if comb and by_comb:
-                with program.when(comb.built) as otherwise:
-                    program.call(by_comb)
-                    otherwise()
-                    by_window()
-            else:
-                by_window()
+        super().__init__(program, curve, total, comb, tables)
 
     def load(self) -> None:
-        """Fills B's tables, if the core keeps them."""
-        if self._keeps:
-            self._tabulate_base()
+        """This core keeps no multiples."""
+
+    def _by_window(self) -> None:
+        self.key.value, self.h.value = base_point(self._curve), self._curve.order.value
+        self._program.call(self._window)
+
+    def _times_both(self) -> None:
+        program, total = self._program, self._total
+        program.call(self._window)
+        if self._comb:
+            with program.when(self._comb.built):
+                total.other.value = extend(*total.point)
+                program.call(self._by_comb)
+                program.call(total.add_other)
 
     def _tabulate_base(self) -> None:
-        total = self._total
-        total.other.value = base_point(self._curve)
-        self._program.call(total.tabulate)
-        self._z.value = total.level(self._tables, affine=self._keeps)
+        self._tabulate(base_point(self._curve))
+        self._z.value = self._total.level(self._multiples, affine=False)
 
     def _climb(self) -> None:
         """Computes s·B + h·A by signed odd digits, but only h·A if the comb has B's registers."""
-        program, total, lender = self._program, self._total, self._lender
-        bits = program.machine.window_bits
-        if lender:
+        program, total, comb = self._program, self._total, self._comb
+        if comb:
             self._z.value = self._curve.field.one.value
-            with program.when(~lender.built):
+            with program.when(~comb.built):
                 self._tabulate_base()
-        elif not self._keeps:
+        else:
             self._tabulate_base()
-        total.other.value = self.key.value
-        program.call(total.tabulate)
-
-        def digit(scalar: Variable) -> None:
-            for _ in range(bits):
-                program.read_bit(scalar.value, Step.DOWN)
+        self._tabulate(self.key.value)
 
         def plus_base(point: Extended) -> Extended:
-            program.step(Step.UP, bits)
-            digit(s)
-            return add(
-                point, total.level_entry(self._tables, None if self._keeps else self._z.value)
-            )
+            program.step(Step.UP, program.machine.window_bits)
+            self._read_digit(s)
+            return add(point, total.level_entry(self._multiples, self._z.value))
 
-        # The digits are the bits from 1 to N of the scalar plus 2^N.
-        extra = -(BITS_25519 - 1) % bits
-        s, h = (program.variable("signs", bound=1) for _ in range(2))
         last_t = program.variable("T", multiplier=1)
-        for signs, scalar in ((s, self.s), (h, self.h)):
-            signs.value = program.trusted(scalar.value + 2**extra * self._curve.top.value)
-        total.clear()
-        self._curve.seek_top_bit()
-        program.step(Step.UP, extra)
+        s, h = self._begin_digits(self.s, self.h)
         with program.repeat(until=program.at_start):
-            digit(h)
-            point = double(*total.point)
-            for _ in range(bits - 1):
-                point = double(*point[:3])
-            point = add(point, total.entry(Index.DIGIT, program.digit_positive))
-            if lender:
+            self._read_digit(h)
+            point = add(self._shifted_sum(), total.entry(Index.DIGIT, program.digit_positive))
+            if comb:
                 total.point, last_t.value = point, point.t
-                with program.when(~lender.built):
+                with program.when(~comb.built):
                     x, y, z = total.point
                     total.point = plus_base(Extended(x, y, z, last_t.value))
             else:
                 total.point = plus_base(point)
+
+
+class SlidingProducts(Products):
+    """The `Products` of a core with pages, which verifies by sliding windows."""
+
+    def __init__(self, program: Program, curve: Curve25519, total: Total, comb: Comb) -> None:
+        assert comb.pages
+        super().__init__(program, curve, total, comb, program.page(comb.pages.multiples, bound=2))
+
+    def load(self) -> None:
+        self._tabulate(base_point(self._curve))
+        self._total.level(self._multiples, affine=True)
+
+    def _by_window(self) -> None:
+        self._program.call(self._window)
+
+    def _climb(self) -> None:
+        """Computes s·B by signed odd digits."""
+        program, total = self._program, self._total
+        (s,) = self._begin_digits(self.s)
+        with program.repeat(until=program.at_start):
+            self._read_digit(s)
+            total.point = add(self._shifted_sum(), total.level_entry(self._multiples, None))
+
+    def _times_both(self) -> None:
+        """Only an addition needs the sum's T, so its two factors are held in its place."""
+        program, total, windows = self._program, self._total, SlidingWindows(self._program)
+        left, right = (program.variable("factor of T", bound=8) for _ in range(2))
+
+        def hold(point: Fractions) -> None:
+            total.point, left.value, right.value = point.extended(), point.x, point.y
+
+        def plus(addend: Addend) -> None:
+            x, y, z = total.point
+            hold(summed(Extended(x, y, z, left.value * right.value), addend))
+
+        self._tabulate(self.key.value)
+        total.clear()
+        left.value, right.value, _ = total.point
+        windows.begin(self.s.value, self.h.value)
+        with program.loop() as leave_if:
+            with program.when(program.is_due(Recoder.FIRST)):
+                program.take_digit(Recoder.FIRST)
+                plus(total.level_entry(self._multiples, None))
+            with program.when(program.is_due(Recoder.SECOND)):
+                program.take_digit(Recoder.SECOND)
+                plus(total.entry(Index.DIGIT, program.digit_positive))
+            leave_if(program.at_start)
+            with program.repeat(until=program.pause):
+                hold(doubled(*total.point))
+                windows.slide()
 
 
 def base_point(curve: Curve25519) -> Extended:

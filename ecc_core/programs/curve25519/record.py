@@ -24,7 +24,7 @@ def _known_answers(bits: int, hardened: bool) -> Iterator[KnownAnswer]:
 
 
 _COMMANDS = (
-    *(Command.LOAD_25519, Command.X25519, Command.ED25519_TABLE),
+    *(Command.LOAD_25519, Command.X25519, Command.ED25519_TABLE, Command.ED25519_KEY_TABLE),
     *(Command.ED25519_POINT, Command.ED25519_SIGN, Command.ED25519_VERIFY),
     *(Internal.RESHARE_25519, Internal.X25519_SHARED, Internal.ED25519_SIGN_SHARED),
 )
@@ -42,7 +42,7 @@ SET = BuiltInSet(
     products_per_bit=100,
     failed_check=Outcome.BAD_CURVE,
     known_answers=_known_answers,
-    table_commands=(Command.ED25519_TABLE,),
+    table_commands=(Command.ED25519_TABLE, Command.ED25519_KEY_TABLE),
     stored_key_load=Command.LOAD_25519,
     stored_key_commands=(
         *(Command.ED25519_BEGIN, Command.ED25519_MESSAGE),

@@ -70,6 +70,10 @@ class Total:
         one = field.one.value
         self.point = program.integer(0) * one, one * one, field.enter(program.integer(1))
 
+    def start(self, point: Sequence[Element]) -> None:
+        """Sets the running sum to any X, Y and Z. Costs 3 products."""
+        self.point = [value * self._curve.field.one.value for value in point]
+
     def entry(self, index: Index, sign: Condition | None = None) -> Addend:
         """Returns a point of the table, negated unless `sign` holds."""
         x, y, z, *t = (table[index] for table in self.tables)

@@ -8,20 +8,32 @@ Provided that n > 2^(N − L + 4), they are also too small to differ by n before
 that column, the first of two additions has an even sum and difference, which are below 2n. So, as
 in the window, only the very last addition can be exceptional, by being a doubling. Where n is
 smaller, `build` makes no table.
+
+With two tables, the doubling and the first addition are fused as (P + Q) + P. P is odd, and about
+half of n at most, and Q is even and small, so P ± Q is no multiple of n either.
 """
 
-from ...compiler import Program
+from ...abi import Outcome
+from ...compiler import Program, Table, Variable
 from ...compiler.field import Field
 from ...isa.encoding import Index, Step, Target
 from ..columns import Columns
+from ..pages import COMBS, layout
 from ..points import Pair, PairVariable
+from . import xyzz
 from .curve import Curve
-from .formulas import add, double, rescale, with_w
+from .formulas import double, rescale
 from .window import Window
 
 
 class Comb:
-    """The fixed-base `tables` of x and y. Until they are `built`, other code may borrow them."""
+    """The generator's `tables` of x and y. Until they are `built`, other code may borrow them.
+
+    Attributes
+    ----------
+    fill : Routine
+        Builds the comb of `Curve.point`, which must have order n.
+    """
 
     def __init__(self, program: Program, field: Field, curve: Curve, window: Window) -> None:
         self._program = program
@@ -30,67 +42,67 @@ class Comb:
         self._window = window
         self._sum = window.sum
         self.built = program.flag()
-        if program.machine.pages:
-            self.tables = [program.page(number, bound=8) for number in range(2)]
-        else:
-            self.tables = [tuple(program.table(f"comb's {c}", bound=8, kept=True) for c in "xy")]
-        self._columns = Columns(program, len(self.tables))
+        self.tables, self._filled = self._make_tables()
+        self.columns = Columns(program, len(self.tables), keeps_weight=True)
         self._tooth = PairVariable(program, "tooth", bound=8)
         with program.routine("next tooth") as self._next_tooth:
             self._double_a_limb()
-        with program.routine("comb's table") as self._tabulate:
+        with program.routine("comb's table") as tabulate:
             self._fill_window()
+        with program.routine("comb's tables") as self.fill:
+            self._sum.a.value, self._tooth.value = curve.a.value, curve.point.value
+            for number, table in enumerate(self._filled):
+                if number:
+                    program.call(self._next_tooth)
+                program.call(tabulate)
+                window.copy_table(*table)
 
     def build(self) -> None:
-        """Fills the tables, for a generator that is known to have order n."""
-        program, curve, spread = self._program, self._curve, self._columns.spread
-        program.set(self.built, False)
-        self._columns.measure()
+        """Fills the tables, with the generator as `Curve.point`."""
+        program, curve, spread = self._program, self._curve, self.columns.spread
+        self.columns.measure()
         with (
             program.when(program.compare(spread.value, curve.n.value).less),
             program.when(program.compare(16 * spread.value, curve.n.value).less),
         ):
-            self._sum.a.value, self._tooth.value = curve.a.value, curve.generator.value
-            for number, table in enumerate(self.tables):
-                if number:
-                    program.call(self._next_tooth)
-                program.call(self._tabulate)
-                self._window.copy_table(*table)
+            program.call(self.fill)
             program.set(self.built)
 
     def times_key(self) -> None:
         """Sets the curve's product to key·G."""
-        program, total = self._program, self._sum
-        self._columns.begin(total.odd_key())
+        total = self._sum
+        self.columns.begin(total.odd_key())
         total.a.value, total.scale.value = self._curve.a.value, self._field.one.value
-        lowest, *others = self._column()
-        total.start(lowest)
-        for entry in others:
-            total.addend.value = entry
-            program.call(total.add_addend)
-        with program.repeat(until=program.at_start):
-            lowest, *others = self._column()
-            point = double(total.point)
-            for entry in others:
-                point = add(point, entry)
-            point = total.add_last(point, lowest)
-            total.point = with_w(point, total.a.value) if others else point
-        program.call(total.finish)
+        self._add_columns()
+        self._program.call(total.finish)
 
-    def _column(self) -> list[Pair]:
-        """Returns each table's entry for the current column, and moves on to the next column."""
+    def _make_tables(self) -> tuple[list[tuple[Table, Table]], list[tuple[Table, Table]]]:
+        """Returns the generator's tables, and those that `fill` writes."""
+        xs, ys = (self._program.table(f"comb's {axis}", bound=8, kept=True) for axis in "xy")
+        return [(xs, ys)], [(xs, ys)]
+
+    def _add_columns(self) -> None:
+        program, total = self._program, self._sum
+        total.start(*self._column(self.tables))
+        program.step(Step.DOWN)
+        with program.repeat(until=program.at_start):
+            (entry,) = self._column(self.tables)
+            program.step(Step.DOWN)
+            total.point = total.add_last(double(total.point), entry)
+
+    def _column(self, tables: list[tuple[Table, Table]], scalar: int = 0) -> list[Pair]:
+        """Returns each table's entry for the current column of a scalar."""
         entries = []
-        for number, table in enumerate(self.tables):
-            self._columns.read(number)
+        for number, table in enumerate(tables):
+            self.columns.read(number, scalar=scalar)
             entries.append(self._sum.look_up(*table))
-        self._program.step(Step.DOWN)
         return entries
 
     def _double_a_limb(self) -> None:
         """Multiplies the tooth by 2^L."""
         total, curve = self._sum, self._curve
         total.start(self._tooth.value)
-        with self._columns.stride_times():
+        with self.columns.stride_times():
             total.point = double(total.point)
         curve.x.value, curve.twice_y.value, curve.z.value, _ = total.point
         self._program.call(curve.to_affine)
@@ -128,6 +140,64 @@ class Comb:
             scale.value = scale.value * (2 * z)
             signs.value = program.trusted(signs.value + program.integer(1))
             program.step(Step.ENTRY)
+        program.require(~self._field.all_zero(scale.value), Outcome.NOT_IN_SUBGROUP)
         window.factor.value = self._field.invert(scale.value)
         program.seek(Target.START)
         program.call(window.level)
+
+
+class PagedComb(Comb):
+    """A `Comb` of two tables in a core's `pages`. `fill` writes to the pages from the base up.
+
+    A secret scalar only ever meets the generator's own pages, whatever the base is.
+    """
+
+    def __init__(self, program: Program, field: Field, curve: Curve, window: Window) -> None:
+        self.pages = layout(program, "weierstrass")
+        self._point = xyzz.XyzzVariable(program, field)
+        super().__init__(program, field, curve, window)
+
+    def build(self) -> None:
+        self._program.set_base(self.pages.comb)
+        super().build()
+
+    def public_sum(self, u: Variable, v: Variable) -> None:
+        """Sets the curve's product to u·G + v·Q, for u and v below n and Q's comb at the base.
+
+        Z is 0 if the sum is at infinity, and also if any addition on the way was exceptional. An
+        even scalar has n taken off. The sum starts from G or −G, which the L doublings turn into
+        ±2^L·G, so u is moved towards 0 by that much.
+        """
+        program, curve, point = self._program, self._curve, self._point
+        n, weight, (x, y) = curve.n.value, self.columns.weight.value, curve.generator.value
+        odd_v = program.select(program.is_odd(v.value), v.value, program.exact(v.value - n))
+        choices = program.exact(u.value - weight), program.exact(u.value - n + weight)
+        is_odd = program.is_odd(u.value)
+        point.start(Pair(x, program.select(is_odd, y, -y)))
+        self.columns.begin(program.select(is_odd, *choices), odd_v)
+        with program.repeat(until=program.at_start):
+            first, *others = *self._column(self.tables), *self._column(self._filled, scalar=1)
+            program.step(Step.DOWN)
+            total = xyzz.double_and_add(point.value, first)
+            for entry in others:
+                total = xyzz.add(total, entry)
+            point.value = total
+        curve.x.value, curve.twice_y.value, curve.z.value, _ = xyzz.to_jacobian(point.value)
+
+    def _make_tables(self) -> tuple[list[tuple[Table, Table]], list[tuple[Table, Table]]]:
+        page, numbers = self._program.page, range(COMBS)
+        own = [page(self.pages.comb + number, bound=8) for number in numbers]
+        return own, [page(number, bound=8, from_base=True) for number in numbers]
+
+    def _add_columns(self) -> None:
+        """Each pass begins with the last addition of the column before."""
+        program, total, point = self._program, self._sum, self._point
+        total.addend.value, high = self._column(self.tables)
+        program.step(Step.DOWN)
+        point.start(high)
+        with program.repeat(until=program.at_start):
+            whole = xyzz.add(point.value, total.addend.value)
+            total.addend.value, high = self._column(self.tables)
+            program.step(Step.DOWN)
+            point.value = xyzz.double_and_add(whole, high)
+        total.point = total.add_last(xyzz.to_jacobian(point.value), total.addend.value)

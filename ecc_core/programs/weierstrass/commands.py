@@ -7,11 +7,14 @@ from ...compiler import Program
 from ...compiler.field import Field
 from ...compiler.fixed_field import curve_field
 from ..shares import reshare
+from .comb import PagedComb
 from .curve import Curve
 from .ecdsa import Ecdsa
+from .joint import FixedSum, SlidingSum
 from .lent import LentRoutines
 from .multiples import Multiples
 from .primality import Primality
+from .tables import Tables
 
 
 def define(program: Program) -> None:
@@ -20,10 +23,16 @@ def define(program: Program) -> None:
     field = curve_field(program)
     curve = Curve(program, field)
     multiples = Multiples(program, field, curve, features)
-    fast = features.fast_ecdsa and multiples.window is not None
-    ecdsa = Ecdsa(program, field, curve, multiples, fast=fast)
+    window, comb, joint, tables = multiples.window, multiples.comb, None, None
+    if window and isinstance(comb, PagedComb):
+        joint = SlidingSum(program, field, curve, window, comb)
+    elif window and features.fast_ecdsa:
+        joint = FixedSum(program, field, curve, window, comb)
+    if comb and joint:
+        tables = Tables(program, field, curve, multiples, comb, joint)
+    ecdsa = Ecdsa(program, field, curve, multiples, joint, tables)
     primality = Primality(program, field)
-    program.lend(lambda _: LentRoutines(program, field, curve, multiples, ecdsa.joint, primality))
+    program.lend(lambda _: LentRoutines(program, field, curve, multiples, joint, primality))
     with program.routine("key check") as take_key:
         curve.begin()
         curve.key.value = curve.load_scalar(Slot.KEY, Outcome.BAD_SCALAR)
@@ -59,14 +68,11 @@ def define(program: Program) -> None:
             ecdsa.reduce_digest()
         with program.command(Internal.SIGN_SHARED):
             ecdsa.sign(shared=True, recoverable=True)
-    if multiples.comb:
+    if tables:
         with program.command(Command.BUILD_TABLE):
-            curve.begin()
-            curve.point.value = curve.generator.value
-            program.call(multiples.check_point)
-            if ecdsa.joint and not ecdsa.joint.borrows:
-                program.call(ecdsa.joint.tabulate_generator)
-            multiples.comb.build()
+            tables.build()
+        with program.command(Command.BUILD_KEY_TABLE):
+            tables.build_for_key()
 
 
 def _check_curve(

@@ -80,9 +80,14 @@ class Curve:
         program = self._program
         value, fits = program.load(slot, public=public)
         program.require(fits, otherwise)
+        self.check_scalar(value, otherwise)
+        return value
+
+    def check_scalar(self, value: Element, otherwise: Outcome) -> None:
+        """Requires a number to be from 1 to n − 1."""
+        program = self._program
         program.require(program.compare(program.integer(0), value).less, otherwise)
         program.require(program.compare(value, self.n.value).less, otherwise)
-        return value
 
     def may_have_cofactor(self) -> Condition:
         """Returns the condition 3n < 2p. By Hasse's bound, any curve with a cofactor meets it."""

@@ -3,16 +3,24 @@
 from ...abi import Outcome, Slot
 from ...compiler import Element, Program, Variable
 from ...compiler.field import Field
+from .comb import PagedComb
 from .curve import Curve
 from .joint import JointSum
 from .multiples import Multiples
+from .tables import Tables
 
 
 class Ecdsa:
-    """The bodies of SIGN and VERIFY. If `fast`, VERIFY's two products share their doublings."""
+    """The bodies of SIGN and VERIFY. A `joint` sum shares doublings between two products."""
 
     def __init__(
-        self, program: Program, field: Field, curve: Curve, multiples: Multiples, *, fast: bool
+        self,
+        program: Program,
+        field: Field,
+        curve: Curve,
+        multiples: Multiples,
+        joint: JointSum | None,
+        tables: Tables | None,
     ) -> None:
         self._program = program
         self._field = field
@@ -21,34 +29,77 @@ class Ecdsa:
         self._overlaps = program.has_inverter and not multiples.blinding
         self._r, self._s, self._u, self._v = (program.variable(name, bound=1) for name in "rsuv")
         self._digest = program.variable("digest", bound=1, public=True)
-        self.joint = None
-        if fast and multiples.window:
-            self.joint = JointSum(program, curve, multiples.window, multiples.comb)
+        self._joint, self._tables = joint, tables
         with program.routine("u and v") as self._find_scalars:
             self._divide()
+        if self._overlaps:
+            with program.routine("r and s") as self._sign_early:
+                self._overlapped()
         with program.routine("low s and recovery id") as self._recoverable:
             self._release_recoverable()
 
     def sign(self, *, shared: bool = False, recoverable: bool = False) -> None:
-        """Stores r = x(k·G) and s = (z + r·d)/k. Blinding scales both parts of the fraction.
+        """Stores r = x(k·G) and s = (z + r·d)/k. If `shared`, the key d is a product of two."""
+        program = self._program
+        if self._overlaps and not shared:
+            program.call(self._sign_early)
+            r, s = self._r.value, self._s.value
+        else:
+            r, s = self._sign_late(shared=shared)
+        for value in (r, s):
+            program.require(program.compare(program.integer(0), value).less, Outcome.BAD_NONCE)
+        program.store(Slot.RESULT_X, r)
+        if recoverable:
+            self._s.value = s
+            program.call(self._recoverable)
+        else:
+            program.store(Slot.RESULT_Y, s)
 
-        If the key d is `shared`, the scaled r is multiplied by one share after the other, so d is
-        never formed.
-        """
-        program, curve, blinding = self._program, self._curve, self._multiples.blinding
-        private, nonce = program.variable("private key", bound=1), program.variable("nonce")
-        early = program.variable("nonce's inverse")
-        curve.begin()
+    def _take_secrets(self, modulus: Variable, *, shared: bool = False) -> Variable:
+        """Begins a signature: loads the nonce, the digest, and any whole key, which it returns."""
+        program, curve = self._program, self._curve
+        private = program.variable("private key", bound=1)
+        program.require(curve.loaded, Outcome.NO_CURVE)
+        program.use_modulus(modulus)
         if not shared:
             private.value = curve.load_scalar(Slot.KEY, Outcome.BAD_SCALAR)
         curve.key.value = curve.load_scalar(Slot.NONCE, Outcome.BAD_NONCE)
         self._take_digest()
-        overlaps = self._overlaps and not shared
-        if overlaps:
-            self._begin_inverse(curve.key)
+        return private
+
+    def _overlapped(self) -> None:
+        """Sets r and s, with the nonce inverted while k·G is computed.
+
+        It takes five products modulo n, and two more on a curve where x may reach 2n.
+        """
+        program, curve, r, one = self._program, self._curve, self._r, self._program.integer(1)
+        digest, inverse = program.variable("z/R"), program.variable("R²/k")
+        nonce = program.variable("k/R²", multiplier=0)
+        private = self._take_secrets(curve.n)
+        nonce.value, digest.value = curve.key.value * one * one, self._digest.value * one
+        program.barrier()  # some inverters share their adder with the products modulo n
+        self._start_inverter(nonce.value)
         program.call(self._multiples.secret_times_generator)
-        if overlaps:
-            early.value = program.take_inverse()
+        inverse.value = program.take_inverse()
+        program.call(curve.to_affine)
+        program.use_modulus(curve.n)
+        x = program.variable("x modulo n")
+        x.value = curve.affine.value.x
+        with program.when(program.compare(2 * curve.n.value, self._field.p.value).less):
+            x.value = x.value * (inverse.value * curve.key.value)
+        r.value = program.reduce(x.value, curve.n.value)
+        total = digest.value + r.value * private.value
+        self._s.value = program.reduce(total * inverse.value, curve.n.value)
+
+    def _sign_late(self, *, shared: bool) -> tuple[Element, Element]:
+        """Returns r and s, with the nonce inverted last. Blinding scales both parts of s.
+
+        If the key is `shared`, the scaled r is multiplied by one share after the other, so the key
+        is never formed.
+        """
+        program, curve, blinding = self._program, self._curve, self._multiples.blinding
+        private, nonce = self._take_secrets(self._field.p, shared=shared), program.variable("nonce")
+        program.call(self._multiples.secret_times_generator)
         program.call(curve.to_affine)
 
         def scaled(value: Element) -> Element:
@@ -60,7 +111,7 @@ class Ecdsa:
 
         program.use_modulus(curve.n)
         nonce.value = lowered(scaled(curve.key.value))
-        inverse = early.value if overlaps else self._field.invert(nonce.value, curve.n)
+        inverse = self._field.invert(nonce.value, curve.n)
         n, one = curve.n.value, inverse * nonce.value
         r = program.reduce(curve.affine.value.x * one, n)
         total = scaled(lowered(self._digest.value * program.integer(1)))
@@ -68,15 +119,7 @@ class Ecdsa:
             total += scaled(r) * program.load(Slot.A)[0] * program.load(Slot.B)[0]
         else:
             total += scaled(r) * private.value
-        s = program.reduce(total * inverse, n)
-        for value in (r, s):
-            program.require(program.compare(program.integer(0), value).less, Outcome.BAD_NONCE)
-        program.store(Slot.RESULT_X, r)
-        if recoverable:
-            self._s.value = s
-            program.call(self._recoverable)
-        else:
-            program.store(Slot.RESULT_Y, s)
+        return r, program.reduce(total * inverse, n)
 
     def _release_recoverable(self) -> None:
         """Stores s, or n − s if that is asked for and smaller, and the recovery id.
@@ -107,62 +150,71 @@ class Ecdsa:
     def verify(self) -> None:
         """Requires r = x(u·G + v·Q) modulo n, for u = z/s and v = r/s. Nothing here is secret."""
         program, field, curve = self._program, self._field, self._curve
-        r, s, u, v = self._r, self._s, self._u, self._v
-        curve.begin()
+        r, s = self._r, self._s
+        program.require(curve.loaded, Outcome.NO_CURVE)
+        program.use_modulus(curve.n if self._overlaps else field.p)
+        given, fits = program.load(Slot.S, public=True)
+        s.value = program.select(fits, given, program.integer(0))
+        if self._overlaps:  # R/s takes longest, so it is begun before s is checked
+            self._start_inverter(s.value * program.integer(1))
         program.call(curve.take_point)
         r.value = curve.load_scalar(Slot.R, Outcome.BAD_SIGNATURE, public=True)
-        s.value = curve.load_scalar(Slot.S, Outcome.BAD_SIGNATURE, public=True)
+        curve.check_scalar(s.value, Outcome.BAD_SIGNATURE)
         self._take_digest()
-        self._begin_inverse(s)
-        if self.joint:
-            self._try_joint_sum(self.joint)
+        if self._joint:
+            self._try_joint_sum(self._joint)
             with program.when(field.all_zero(curve.z.value).revealed()):
-                self._multiples.separate_sum(u, v)
+                self._separate_sum()
         else:
             program.call(self._find_scalars)
-            self._multiples.separate_sum(u, v)
-        program.require(~field.all_zero(curve.z.value), Outcome.BAD_SIGNATURE)
+            self._separate_sum()
         self._compare(r)
 
     def _take_digest(self) -> None:
         self._digest.value, fits = self._program.load(Slot.DIGEST, public=True)
         self._program.require(fits, Outcome.BAD_OPERAND)
 
-    def _begin_inverse(self, value: Variable) -> None:
-        """Lets an inverter work on a number modulo n, while the multipliers go on modulo p."""
-        if self._overlaps:
-            self._program.use_modulus(self._curve.n)
-            self._field.start_inverse(value.value, self._curve.n)
-            self._program.use_modulus(self._field.p)
+    def _start_inverter(self, value: Element) -> None:
+        """Lets the inverter work on a product modulo n, while the multipliers go on modulo p."""
+        program, n = self._program, self._curve.n.value
+        program.start_inverter(program.reduce(value, n), n)
+        program.use_modulus(self._field.p)
 
     def _divide(self) -> None:
         """Sets u = z/s and v = r/s modulo n, and makes p the modulus again."""
         program, n = self._program, self._curve.n
         program.use_modulus(n)
-        inverse = program.take_inverse() if self._overlaps else self._field.invert(self._s.value, n)
+        if self._overlaps:
+            inverse = program.take_inverse()
+        else:
+            inverse = self._field.invert(self._s.value, n) * program.integer(1)
         for quotient, number in ((self._u, self._digest), (self._v, self._r)):
-            quotient.value = program.reduce((number.value * inverse) * program.integer(1), n.value)
+            quotient.value = program.reduce(number.value * inverse, n.value)
         program.use_modulus(self._field.p)
 
     def _try_joint_sum(self, joint: JointSum) -> None:
-        """Computes u·G + v·Q with shared doublings, or sets Z = 0 if the comb has its tables."""
-        program, curve, comb = self._program, self._curve, self._multiples.comb
+        """Computes u·G + v·Q with shared doublings. Z is 0 after an exceptional addition."""
+        program, comb = self._program, self._multiples.comb
 
-        def run() -> None:
-            with program.when(curve.may_have_cofactor()):
+        def by_windows() -> None:
+            with program.when(self._curve.may_have_cofactor()):
                 program.call(self._multiples.check_point)
             joint.prepare()
             program.call(self._find_scalars)
-            curve.x.value, curve.z.value = joint.multiply(self._u, self._v)
+            joint.multiply(self._u, self._v)
 
-        if not (comb and joint.borrows):
-            run()
+        if not (self._tables and isinstance(comb, PagedComb)):
+            by_windows()
             return
-        with program.when(comb.built) as otherwise:
+        with program.when(self._tables.find()) as otherwise:
             program.call(self._find_scalars)
-            curve.x.value = curve.z.value = program.integer(0)
+            comb.public_sum(self._u, self._v)
             otherwise()
-            run()
+            by_windows()
+
+    def _separate_sum(self) -> None:
+        self._multiples.separate_sum(self._u, self._v)
+        self._program.require(~self._field.all_zero(self._curve.z.value), Outcome.BAD_SIGNATURE)
 
     def _compare(self, r: Variable) -> None:
         """Requires the sum's x to be r modulo n.
@@ -170,7 +222,7 @@ class Ecdsa:
         Nearly always x can only be r itself, and then X = r·Z² decides with no inversion.
         """
         program, field, curve = self._program, self._field, self._curve
-        if self.joint:
+        if self._joint:
             with program.when(program.compare(r.value, field.p.value).less.revealed()):
                 expected = field.enter(r.value) * (curve.z.value * curve.z.value)
                 with program.when(field.all_zero(expected - curve.x.value).revealed()):

@@ -103,31 +103,17 @@ class LentRoutines:
 
     def _sum(self) -> None:
         """Sets the curve's product to u·G + v·Q. Its Z is 0 only for the point at infinity."""
-        program, curve, comb = self._program, self.curve, self._multiples.comb
-        zero = program.integer(0)
+        program, curve, zero = self._program, self.curve, self._program.integer(0)
         curve.x.value = curve.twice_y.value = curve.z.value = zero
-        if self._joint and comb and self._joint.borrows:
-            with program.when(~comb.built):
-                self._joint_sum(self._joint)
-        elif self._joint:
-            self._joint_sum(self._joint)
-        with program.when(self.field.all_zero(curve.z.value).revealed()):
-            with program.when(program.compare(zero, self.v.value).less) as otherwise:
-                self._multiples.separate_sum(self.u, self.v, with_y=True)
-                otherwise()
+        with program.when(program.compare(zero, self.v.value).less) as otherwise:
+            if self._joint:
                 self._check_subgroup()
-                with program.when(program.compare(zero, self.u.value).less):
-                    curve.key.value = self.u.value
-                    program.call(self._multiples.times_generator)
-
-    def _joint_sum(self, joint: JointSum) -> None:
-        """Computes u·G + v·Q with shared doublings. Z is 0 after any exceptional addition.
-
-        For an even v, `JointSum` gives the opposite point, and negating Z corrects that.
-        """
-        program, curve = self._program, self.curve
-        self._check_subgroup()
-        joint.prepare()
-        curve.x.value, z = joint.multiply(self.u, self.v)
-        curve.twice_y.value = joint.twice_y
-        curve.z.value = program.select(program.is_odd(self.v.value), z, -z) * self.field.one.value
+                self._joint.prepare()
+                self._joint.multiply(self.u, self.v)
+            with program.when(self.field.all_zero(curve.z.value).revealed()):
+                self._multiples.separate_sum(self.u, self.v, with_y=True)
+            otherwise()
+            self._check_subgroup()
+            with program.when(program.compare(zero, self.u.value).less):
+                curve.key.value = self.u.value
+                program.call(self._multiples.times_generator)

@@ -9,7 +9,7 @@ from ...compiler.field import Field
 from ..points import Pair
 from .binary import Binary
 from .blinding import Blinding
-from .comb import Comb
+from .comb import Comb, PagedComb
 from .curve import Curve, Method
 from .formulas import rescale
 from .window import Window
@@ -44,7 +44,9 @@ class Multiples:
         if self.window and features.hardened:
             self.blinding = Blinding(program, field, curve, self.window)
         elif self.window and features.has_comb:
-            self.comb = Comb(program, field, curve, self.window)
+            self.comb = (PagedComb if program.machine.pages else Comb)(
+                program, field, curve, self.window
+            )
 
         with program.routine("subgroup check") as self.check_point:
             method.prepare()

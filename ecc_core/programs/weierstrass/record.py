@@ -71,7 +71,7 @@ def _known_answers(bits: int, hardened: bool) -> Iterator[KnownAnswer]:
 
 
 _COMMANDS = (
-    *(Command.LOAD_CURVE, Command.CHECK_CURVE, Command.BUILD_TABLE),
+    *(Command.LOAD_CURVE, Command.CHECK_CURVE, Command.BUILD_TABLE, Command.BUILD_KEY_TABLE),
     *(Command.MULTIPLY, Command.PUBLIC_KEY, Command.SIGN, Command.SIGN_RECOVERABLE, Command.VERIFY),
     *(Internal.RESHARE, Internal.REDUCE_DIGEST, Internal.SIGN_SHARED),
 )
@@ -89,7 +89,7 @@ SET = BuiltInSet(
     slower={Command.CHECK_CURVE: 600},
     failed_check=Outcome.BAD_CURVE,
     known_answers=_known_answers,
-    table_commands=(Command.BUILD_TABLE,),
+    table_commands=(Command.BUILD_TABLE, Command.BUILD_KEY_TABLE),
     stored_key_load=Command.LOAD_CURVE,
     stored_key_commands=(Command.SIGN_STORED,),
 )

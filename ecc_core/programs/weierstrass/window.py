@@ -59,10 +59,7 @@ class Window:
             self.sum.start(self.look_up())
             with program.repeat(until=program.at_start):
                 self.read_digit(self._scalar, bits)
-                if inline:
-                    self.sum.advance(bits, self.look_up())
-                else:
-                    program.call(self.step)
+                self.advance()
 
     def prepare(self) -> None:
         self.sum.addend.value, self.sum.a.value = self._curve.point.value, self._curve.a.value
@@ -77,6 +74,13 @@ class Window:
         self._scalar.value = self.sum.odd_key()
         self._program.call(self._loop)
         self._program.call(self.sum.finish)
+
+    def advance(self) -> None:
+        """Does a `step`, by a call or in line."""
+        if self.inline:
+            self.sum.advance(self._program.machine.window_bits, self.look_up())
+        else:
+            self._program.call(self.step)
 
     def read_digit(self, scalar: Variable, bits: int) -> None:
         for _ in range(bits):

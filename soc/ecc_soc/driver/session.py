@@ -26,6 +26,8 @@ Watcher = Callable[[int, int], AbstractContextManager[Callable[[int], None] | No
 _COMPANIONS: dict[int, Command] = {
     Command.SIGN_RECOVERABLE: Command.SIGN,
     Command.CHECK_CURVE: Command.LOAD_CURVE,
+    Command.BUILD_KEY_TABLE: Command.BUILD_TABLE,
+    Command.ED25519_KEY_TABLE: Command.ED25519_TABLE,
     Command.LOCK_LABEL: Command.DERIVE_KEY,
 }
 

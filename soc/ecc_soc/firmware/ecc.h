@@ -171,6 +171,10 @@ ecc_status ecc_load_checked_curve(ecc_device *device, const ecc_curve *curve);
 /* Makes ecc_sign and ecc_public_key faster until the next load, on the cores that support it. */
 ecc_status ecc_build_table(ecc_device *device);
 
+/* ecc_build_table, after checking a public key. On a core with large tables it also makes
+ * ecc_verify faster under that key, until the next load or until newer keys take its place. */
+ecc_status ecc_build_key_table(ecc_device *device, const uint8_t *x, const uint8_t *y);
+
 ecc_status ecc_public_key(ecc_device *device, const uint8_t *private_key, uint8_t *x, uint8_t *y);
 
 /* Computes scalar times (x, y), or times the generator if both are NULL. Either output may be
@@ -218,6 +222,10 @@ ecc_status ecc_x25519(ecc_device *device, const uint8_t private_key[32], const u
 
 /* Makes ecc_ed25519_point about three times as fast, until the next load. Not every core can. */
 ecc_status ecc_ed25519_build_table(ecc_device *device);
+
+/* ecc_ed25519_build_table, after checking a public key. On a core with large tables it also makes
+ * verifying faster under that key, until the next load or until newer keys take its place. */
+ecc_status ecc_ed25519_build_key_table(ecc_device *device, const uint8_t public_key[32]);
 
 /* Computes scalar times the base point, encoded: the public key from the 32 bytes of the clamped
  * scalar, or a signature's R from the 64 bytes of its nonce, SHA-512(prefix, message). */

@@ -80,6 +80,11 @@ ecc_status ecc_ed25519_build_table(ecc_device *device) {
     return run(device, ECC_COMMAND_ED25519_TABLE, NULL, 0, NULL);
 }
 
+ecc_status ecc_ed25519_build_key_table(ecc_device *device, const uint8_t public_key[32]) {
+    const ecc_operand key = {LITTLE(ED25519_KEY_TABLE_PUBLIC_KEY), public_key, BYTES};
+    return run(device, ECC_COMMAND_ED25519_KEY_TABLE, &key, 1, NULL);
+}
+
 ecc_status ecc_ed25519_point(ecc_device *device, const uint8_t *scalar, size_t scalar_bytes,
                              uint8_t point[32]) {
     if (scalar == NULL || (scalar_bytes != BYTES && scalar_bytes != 2 * BYTES))

@@ -113,6 +113,12 @@ ecc_status ecc_build_table(ecc_device *device) {
     return then_finish(start(device, ECC_COMMAND_BUILD_TABLE, NULL, 0), device, NULL, NULL);
 }
 
+ecc_status ecc_build_key_table(ecc_device *device, const uint8_t *x, const uint8_t *y) {
+    ecc_operand point[] = {{ECC_BUILD_KEY_TABLE_X, x, 0}, {ECC_BUILD_KEY_TABLE_Y, y, 0}};
+    ecc_status started = start(device, ECC_COMMAND_BUILD_KEY_TABLE, point, COUNT(point));
+    return then_finish(started, device, NULL, NULL);
+}
+
 ecc_status ecc_public_key(ecc_device *device, const uint8_t *private_key, uint8_t *x, uint8_t *y) {
     ecc_operand key = {ECC_PUBLIC_KEY_KEY, private_key, 0};
     return then_finish(start(device, ECC_COMMAND_PUBLIC_KEY, &key, 1), device, x, y);

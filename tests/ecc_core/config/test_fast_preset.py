@@ -33,7 +33,7 @@ def test_cycles_are_the_same_for_any_curve_and_scalar(rtl, name):
     rtl.load(curve)
     assert rtl.cost <= 7000
     check(rtl, curve, [1, 2**255, 2**255 - 1, curve.n - 1], reference(curve, 7))
-    assert rtl.cost == 87_643
+    assert rtl.cost == 87_260
 
 
 @pytest.mark.parametrize(

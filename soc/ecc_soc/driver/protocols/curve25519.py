@@ -112,19 +112,30 @@ class Curve25519(Session):
             raise explained(error, _keys_flaw(public)) from None
 
     @exclusive
-    def ed25519_build_table(self) -> None:
+    def ed25519_build_table(self, public_key: bytes | None = None) -> None:
         """Speeds up Ed25519's public keys and signatures until the next load, if the core can.
 
-        It builds only once, and adds to `setup_cycles`.
+        With a `public_key`, a core with large tables also speeds up `ed25519_verify` under that
+        key, and a bad one raises `ValueError`. Once its places are taken, the oldest key makes way.
+
+        It builds each table only once, and adds to `setup_cycles`.
         """
+        command, operands, public = Command.ED25519_TABLE, {}, b""
+        if public_key is not None:
+            public = checked_key(public_key, "public key")
+            command, operands = Command.ED25519_KEY_TABLE, {"public_key": _number(public)}
         loaded = self._loaded(Command.LOAD_25519)
-        is_built = loaded is not None and loaded is self._with_table
-        if self.supports(Command.ED25519_TABLE) and not is_built:
-            cycles = self.cycles
+        is_built = loaded is not None and loaded is self._with_table and not operands
+        if is_built or not self.supports(Command.ED25519_TABLE):
+            return
+        cycles = self.cycles
+        try:
             with self._meter.setup():
-                self._operate(replace(SETUP_25519), Command.ED25519_TABLE.definition)
-            self._with_table = self._loaded(Command.LOAD_25519)
-            self.setup_cycles, self.cycles = self.setup_cycles + self.cycles, cycles
+                self._operate(replace(SETUP_25519), command.definition, **operands)
+        except RefusedError as error:
+            raise explained(error, _keys_flaw(public)) from None
+        self._with_table = self._loaded(Command.LOAD_25519)
+        self.setup_cycles, self.cycles = self.setup_cycles + self.cycles, cycles
 
     def _check_ed25519(
         self, public: bytes, nonce: dict[str, int], challenge: dict[str, int], signature: bytes

@@ -93,16 +93,25 @@ class Weierstrass(Session):
         return Point(*self._operate(setup, Command.PUBLIC_KEY.definition, key=private_key))
 
     @exclusive
-    def build_table(self, curve: Curve) -> None:
-        """Builds the fixed-base table, which speeds up `public_key` and `ecdsa_sign`.
+    def build_table(self, curve: Curve, public_key: tuple[int, int] | None = None) -> None:
+        """Builds the fixed-base table, which speeds up `public_key`, signing and verifying.
 
-        The table lasts until the next load, and a second call before that does nothing.
+        With a `public_key`, the core checks that key. If it has large tables it then builds the
+        key's table too, which speeds up `ecdsa_verify` under that key. Once its places are taken,
+        the oldest key makes way.
+
+        The tables last until the next load, and a second call before that builds nothing.
         """
         setup, cycles = self._curve_setup(curve), self.cycles
-        if setup == self._tabled and self._tabled is self._loaded(Command.LOAD_CURVE):
+        record, operands = Command.BUILD_TABLE.definition, {}
+        if public_key is not None:
+            point = Point(*public_key)
+            check_point(curve, point)
+            record, operands = Command.BUILD_KEY_TABLE.definition, point._asdict()
+        elif setup == self._tabled and self._tabled is self._loaded(Command.LOAD_CURVE):
             return
         with self._meter.setup():
-            self._operate(setup, Command.BUILD_TABLE.definition)
+            self._operate(setup, record, **operands)
         self._tabled = self._loaded(Command.LOAD_CURVE)
         self.table_cycles, self.cycles = self.cycles, cycles
 

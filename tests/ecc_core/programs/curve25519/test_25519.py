@@ -111,7 +111,9 @@ def test_keys_that_do_not_decode_or_have_small_order(core):
 
 
 @pytest.mark.parametrize(
-    "change", [{"size": 255}, {"size": 257}, {"P": P - 12}, {"N": ORDER + 1}, {"GX": 5}], ids=str
+    "change",
+    [{"size": 255}, {"size": 257}, {"P": P - 12}, {"N": ORDER + 1}, {"N": 2**252 - 1}, {"GX": 5}],
+    ids=str,
 )
 def test_wrong_parameters_are_refused(core, change):
     assert load(core, **change) in (Outcome.BAD_CURVE, Outcome.BAD_SIZE)
@@ -120,7 +122,7 @@ def test_wrong_parameters_are_refused(core, change):
 
 def test_only_the_true_prime_and_size_are_taken():
     """(0, 1) is on the curve modulo any p, so only the checks of p and of the size can refuse."""
-    core, anywhere = OnModel(), {"B": 5, "N": 5, "GX": 0, "GY": 1}
+    core, anywhere = OnModel(), {"B": 5, "GX": 0, "GY": 1}
     sizes = [size for size in range(250, 300) if load(core, size, **anywhere) is Outcome.SUCCESS]
     assert sizes == [256]
     for size, p in ((251, 2**250 - 19), (261, 2**260 - 19), (256, 2**256 - 19), (256, P + 2)):

@@ -20,6 +20,7 @@ from ecc_core.isa.encoding import (
     FLAG_TESTS,
     FLAGS,
     POOL_SLOT,
+    RECODER_TESTS,
     REFUSE_ENTRY,
     RESET_ENTRY,
     SUCCESS_ENTRY,
@@ -27,6 +28,7 @@ from ecc_core.isa.encoding import (
     Constant,
     Index,
     Op,
+    Recoder,
     Size,
     Step,
     Target,
@@ -40,6 +42,7 @@ Cell = int | str
 
 _MODULUS, _SIGN, _OVERFLOW = "the modulus", "the flags", "the overflow flag"
 _INVERTER, _PAGES = "the inverter", "a page of tables"
+_RECODERS = "the recoders"
 _ANY_FLAGS = (1 << FLAGS) - 1
 
 
@@ -204,6 +207,7 @@ class _Exploration:
             Test.OVERFLOW: [_OVERFLOW],
             Test.BIT: [self._digit[0]],
             Test.DIGIT_POSITIVE: [self._digit[-1]],
+            **{each: [_RECODERS] for each in RECODER_TESTS},
         }
         return cells.get(test, [])
 
@@ -252,8 +256,12 @@ class _Exploration:
                     self._digit[::-1], [*self._digit[-2::-1], a], strict=True
                 ):
                     assign([later], earlier)
+                if i["recoder"] is not Recoder.NONE:
+                    assign([_RECODERS], _RECODERS, a)
+            case Op.DIGIT:
+                assign([*self._digit], _RECODERS)
             case Op.SEEK:
-                assign([*self._digit])
+                assign([*self._digit, _RECODERS])
             case Op.LOAD:
                 hidden = i["immediate"] >= POOL_SLOT or i["immediate"] in self._hidden
                 assign([d, _OVERFLOW], also=hidden)
