@@ -55,7 +55,10 @@ class Timeline:
 
     def _soonest(self, sources: Sequence[Any]) -> int:
         """Returns the first cycle by which all can have been read, one in each cycle."""
+        ready = self.ready
         if len(sources) == 1:
-            return self.ready[sources[0]]
-        latest_first = sorted((self.ready[source] for source in sources), reverse=True)
-        return max((cycle + before for before, cycle in enumerate(latest_first)), default=0)
+            return ready[sources[0]]
+        last = -1
+        for cycle in sorted([ready[source] for source in sources]):
+            last = cycle if cycle > last else last + 1
+        return last

@@ -27,8 +27,9 @@ def to_words(
     Returns a flag for those `words` cycles, and the word, which is zero at other times.
     """
     group, turns = limbs_per_word(radix), Taps(m, start, "turn", reset=True)
+    width = radix.spacing + 2
     lanes = [
-        (turns[1 + lane], Cat(_widened(limb, radix) for limb in limbs[first : first + group]))
+        (turns[1 + lane], Cat(_widened(limb, width) for limb in limbs[first : first + group]))
         for lane, first in enumerate(range(0, len(limbs), group))
     ]
     picked = [register(m, one_of(lanes[n : n + 2]), "picked") for n in range(0, len(lanes), 2)]
@@ -41,8 +42,8 @@ def to_words(
         for name in ("joined", "carried")
     )
     parts = (
-        picked[0].word_select(n, radix.limb_bits).as_signed().shift_left(n * radix.spacing)
-        for n in range(len(picked[0]) // radix.limb_bits)
+        picked[0].word_select(n, width).as_signed().shift_left(n * radix.spacing)
+        for n in range(len(picked[0]) // width)
     )
     m.d.sync += joined.eq(sum(parts, Const(0)))
     adding, valid = Signal(), Signal()
@@ -54,5 +55,5 @@ def to_words(
     return valid, total[:WINDOW_WORD_BITS]
 
 
-def _widened(limb: Value, radix: Radix) -> Value:
-    return (limb | Const(0, signed(radix.limb_bits + 1)))[: radix.limb_bits]
+def _widened(limb: Value, width: int) -> Value:
+    return (limb | Const(0, signed(width)))[:width]

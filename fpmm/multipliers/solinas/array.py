@@ -62,7 +62,7 @@ class LimbArray:
         digits = self._shift_out(operand, rows)
         products = [self._row(row, a or operand, digit) for row, digit in enumerate(digits)]
         heap = self._horner(products[0]) if rows == 1 else self._whole(products)
-        self.product = network.settle(heap)
+        self.product = network.settle(heap, self._radix.span)
 
     def _during(self, first: int, cycles: int = 1) -> Value:
         """Returns a signal whose `_replica` is high for that many cycles, from `first`."""

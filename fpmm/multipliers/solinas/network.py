@@ -54,6 +54,10 @@ def shape_of(low: int, high: int) -> Shape:
     return Shape.cast(range(low, high + 1))
 
 
+def _fits(terms: list[Term], span: Span) -> bool:
+    return span[0] <= sum(t.span[0] for t in terms) and sum(t.span[1] for t in terms) <= span[1]
+
+
 class Network:
     """Adds registered adders to a module. It takes new terms in every cycle, and has no enables."""
 
@@ -98,27 +102,23 @@ class Network:
             if piece.span != (0, 0):
                 heap[column + above].append(piece)
 
-    def settle(self, heap: Heap) -> list[Term]:
-        """Carries and folds until each column fits a limb. Returns the limbs, all in one cycle."""
+    def settle(self, heap: Heap, span: Span) -> list[Term]:
+        """Carries and folds until each column fits `span`. Returns the limbs, all in one cycle."""
         count = self.radix.limbs
         for _ in range(_MOST_ROUNDS):
             while (top := max(heap)) >= count:
                 for column, term in self._fold(self.tree(heap.pop(top))):
                     heap[top - count + column].append(term)
-            if all(map(self._fits, heap.values())):
+            if all(_fits(terms, span) for terms in heap.values()):
                 limbs = [self.total(heap[column]) for column in range(count)]
                 return [self.until(limb, max(each.ready for each in limbs)) for limb in limbs]
             old, heap = heap, defaultdict(list)
             for column, terms in old.items():
-                if self._fits(terms):
+                if _fits(terms, span):
                     heap[column] += terms
                 else:
                     self.spread(heap, column, self.total(terms))
         raise NotSparseError("its carries do not die out")
-
-    def _fits(self, terms: list[Term]) -> bool:
-        low, high = self.radix.span
-        return low <= sum(t.span[0] for t in terms) and sum(t.span[1] for t in terms) <= high
 
     def _fold(self, term: Term) -> Iterator[tuple[int, Term]]:
         """Yields terms, each with its column, that add up to term·2^bits modulo the prime."""

@@ -1,6 +1,7 @@
 """The shape and the timing of the datapath for a prime, found by laying it out."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 
 from amaranth import Module, Signal, signed
@@ -19,6 +20,7 @@ MAX_ROWS = 4
 
 _SPACINGS = (16, 8, 4)  # the narrow ones serve toy primes
 _LEAST_LIMBS = 4
+_SLACKS = (7, 9)  # these spare a fold, at the price of more block RAMs
 _MOST_TERMS = 12  # signed powers of two, in 2^bits modulo the prime
 
 
@@ -65,9 +67,13 @@ def plan(prime: int, rows: int = 1) -> Plan:
                 f"two, not {terms}"
             )
         plan_returns(radix)
-        return _lay_out(radix, rows)
+        plans = [_lay_out(radix, rows)]
     except NotSparseError as error:
         raise NotSparseError(f"The prime {prime:#x} is not sparse enough: {error}") from None
+    for slack in _SLACKS if rows > 1 else ():  # with one row, the multiplier is busy all the time
+        with suppress(NotSparseError):
+            plans.append(_lay_out(replace(radix, slack=slack), rows))
+    return min(plans, key=lambda each: each.sum_cycles + each.product_cycles)
 
 
 def _lay_out(radix: Radix, rows: int) -> Plan:

@@ -24,21 +24,28 @@ def balanced_digits(value: int, bits: int) -> dict[int, int]:
 class Radix:
     """A redundant form of the numbers modulo `prime`: `limbs` signed limbs, `spacing` bits apart.
 
-    A limb has two bits more than its spacing, so a carry seldom has to travel on.
+    A factor's limb has two bits more than its spacing, so a carry seldom has to travel on. The limb
+    of a product has `slack` more bits again, which leaves some of its carries to the next sum.
     """
 
     prime: int
     spacing: int
     limbs: int
+    slack: int = 0
 
     @property
     def limb_bits(self) -> int:
-        """The width of a limb, with its sign."""
-        return self.spacing + 2
+        """The width of a product's limb, with its sign."""
+        return self.spacing + 2 + self.slack
 
     @property
     def span(self) -> Span:
-        """The range of a limb."""
+        """The range of a product's limb."""
+        return -(1 << self.spacing + self.slack), (2 << self.spacing + self.slack) - 1
+
+    @property
+    def factor_span(self) -> Span:
+        """The range of a factor's limb."""
         return -(1 << self.spacing), (2 << self.spacing) - 1
 
     @property

@@ -46,4 +46,4 @@ def add_sums(network: Network, controls: data.View, limbs: Sequence[Value]) -> l
             cells.gated_sum(m, f"adder{place}", total.shape(), term, total, gate=keeps, carry=carry)
         )
         network.spread(heap, place, Term(total, -reach, reach, CONTROL_LEAD + 2))
-    return network.settle(heap)
+    return network.settle(heap, radix.factor_span)
