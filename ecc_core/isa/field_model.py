@@ -9,7 +9,7 @@ from fpmm.multipliers.solinas.plan import Plan
 from fpmm.multipliers.solinas.sums import WEIGHT
 
 from .encoding import Index
-from .kernels import Gate, decode_kernel_word, page_start, product_hop, sum_hop
+from .kernels import Gate, decode_kernel_word, forwarding, page_start, product_hop, sum_hop
 
 
 class HazardError(AssertionError):
@@ -34,6 +34,7 @@ class FieldModel:
         self.registers: dict[int, int] = defaultdict(int)
         self.total = self.cycle = self._weight = self._free = 0
         self._ready: dict[int, int] = defaultdict(int)
+        self._written: dict[int, int] = defaultdict(int)
         self._parity = self._all_ready = 0
 
     def run(self, address: int, *, holds: bool, offsets: Mapping[Index, int], page: int) -> None:
@@ -87,12 +88,13 @@ class FieldModel:
         self, target: int, value: int, start: int, address: int, *, is_product: bool
     ) -> None:
         ready = start + (product_hop if is_product else sum_hop)(self._plan)
-        self._check(ready > self._ready[target], "overtakes an earlier result", address)
+        self._check(ready > self._written[target], "overtakes an earlier result", address)
         if start >= self._all_ready:
             self._parity = (ready + is_product) % 2
         self._check(self._parity == (ready + is_product) % 2, "may miss the write port", address)
         self._all_ready = max(self._all_ready, ready)
-        self.registers[target], self._ready[target] = value % self._prime, ready
+        self.registers[target], self._written[target] = value % self._prime, ready
+        self._ready[target] = ready - is_product * forwarding(self._plan)
 
     def _check(self, holds: bool, fault: str, following: int) -> None:
         if not holds:

@@ -25,6 +25,9 @@ FIELD_REGISTERS = 512
 QUEUE_WORDS = 16
 """The kernel words that may be fetched ahead. The erasure's kernel must overwrite them all."""
 
+FORWARDED_CYCLES = 4
+"""From a finished product, through the register file, to the adder."""
+
 
 class Gate(enum.Enum, shape=2):
     """When a term counts. The register is read in any case."""
@@ -83,8 +86,16 @@ def sum_hop(plan: Plan) -> int:
 
 
 def product_hop(plan: Plan) -> int:
-    """Returns the cycles from a product's start until a word may read the result."""
+    """Returns the cycles from a product's start until its register holds it."""
     return sum_hop(plan) + plan.product_cycles
+
+
+def forwarding(plan: Plan) -> int:
+    """Returns how long before `product_hop` a word may already read a product.
+
+    A wide multiplier waits for its own results most of the time, so they have a way past the RAM.
+    """
+    return FORWARDED_CYCLES if plan.rows > 1 else 0
 
 
 def sum_parity(plan: Plan) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 from fpmm.multipliers.solinas.array import GAP
 from fpmm.multipliers.solinas.plan import Plan
 
-from ...isa.kernels import product_hop, sum_hop, sum_parity
+from ...isa.kernels import forwarding, product_hop, sum_hop, sum_parity
 
 
 class Timeline:
@@ -26,12 +26,13 @@ class Timeline:
 
     def __init__(self, plan: Plan, ready: Any, free: int = 0) -> None:
         self._interval, self._parity = plan.interval, sum_parity(plan)
-        self._sum_hop, self._product_hop = sum_hop(plan), product_hop(plan)
+        self._sum_hop, self._product_hop = sum_hop(plan), product_hop(plan) - forwarding(plan)
+        self._forwarding = forwarding(plan)
         self.now, self.free, self.ready = 0, free, ready
 
     def add(self, sources: Sequence[Any], target: Any) -> int:
         """Places a sum, and returns the cycle of its last read."""
-        overtakes = self.ready[target] - self._sum_hop
+        overtakes = self.ready[target] + self._forwarding - self._sum_hop
         last = max(self.now + len(sources) - 1, self.now, self._soonest(sources), overtakes + 1)
         last += (last + self._parity) % 2
         self.now, self.ready[target] = last + 1, last + self._sum_hop

@@ -1,20 +1,20 @@
 """The field unit: registers of signed limbs, their adder, and the multiplier for the prime."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from fpmm.cells import Family
 from fpmm.hdl.pipeline import Taps, register
 from fpmm.hdl.secrecy import Secrecy, declare_ram
-from fpmm.multipliers.solinas.array import START_LEAD, LimbArray
-from fpmm.multipliers.solinas.network import Network
-from fpmm.multipliers.solinas.sums import CONTROLS, add_sums
+from fpmm.multipliers.solinas.array import GAP, START_LEAD, LimbArray
+from fpmm.multipliers.solinas.network import Network, Term
+from fpmm.multipliers.solinas.sums import CONTROL_LEAD, CONTROLS, add_sums
 from fpmm.support.words import count_words
 
 from ...abi import WINDOW_WORD_BITS
 from ...isa.encoding import INSTRUCTION, Op
-from ...isa.kernels import FIELD_REGISTERS, product_hop
+from ...isa.kernels import FIELD_REGISTERS, forwarding, product_hop
 from ...isa.machine import Machine
 from ...isa.pipeline import OPERAND_CYCLES
 from ..decode import Decoder
@@ -97,12 +97,16 @@ class FieldUnit(wiring.Component):
         m.d.comb += [file.read_address.eq(action.source), controls.eq(action.controls)]
         with m.If(imports[1]):  # the sum becomes zero, so that an imported word can be ORed to it
             m.d.comb += controls.first.eq(1)
-        stored = [file.read_data.word_select(n, radix.limb_bits) for n in range(radix.limbs)]
-        total = add_sums(network, controls, [limb.as_signed() for limb in stored])
+        read = [Signal(signed(radix.limb_bits), name=f"read{n}") for n in range(radix.limbs)]
+        m.d.comb += Cat(read).eq(file.read_data)
+        total = add_sums(network, controls, read)
         starts = Taps(m, action.multiply, "starts", reset=True)
         array = LimbArray(network, starts[plan.sum_cycles - START_LEAD], total, rows=plan.rows)
 
         done = plan.sum_cycles + plan.product_cycles
+        of_product = self._product_target(m, starts)
+        if forwarding(plan):
+            self._forward(m, network, array.product, read, starts, of_product)
         gated = Mux(self.importing, self.operand, 0)
         imported = Taps(m, gated, "imported")[plan.sum_cycles + 1 - OPERAND_CYCLES]
         for place, (summed, product) in enumerate(zip(total, array.product, strict=True)):
@@ -115,7 +119,7 @@ class FieldUnit(wiring.Component):
         enables = (writes | starts[done] | imports[plan.sum_cycles + 1 + n] for n in range(lanes))
         m.d.comb += [
             file.write_enable.eq(register(m, Cat(enables), "enables")),
-            file.write_address.eq(self._target(m, starts, writes, imports[0])),
+            file.write_address.eq(self._target(m, starts[done], of_product, writes, imports[0])),
         ]
 
         limbs = [limb.value for limb in total]
@@ -124,21 +128,47 @@ class FieldUnit(wiring.Component):
         self._report(m, imports[0], imports[plan.sum_cycles + lanes - 1])
         return m
 
-    def _target(self, m: Module, starts: Taps, writes: Value, imports: Value) -> Value:
+    def _product_target(self, m: Module, starts: Taps) -> Value:
+        """Returns a product's register, from before it could be forwarded until it is written."""
+        plan, target = self._plan, self.fetch.action.target
+        last = plan.sum_cycles + plan.product_cycles - CONTROL_LEAD - 1
+        for cycle in (*range(0, last, max(plan.interval, GAP + 1)), last):
+            held = Signal.like(target, name="product_target", reset_less=True)
+            with m.If(starts[cycle]):  # each holds it until the next product may start
+                m.d.sync += held.eq(target)
+            target = held
+        return target
+
+    def _forward(
+        self,
+        m: Module,
+        network: Network,
+        product: list[Term],
+        read: list[Signal],
+        starts: Taps,
+        target: Value,
+    ) -> None:
+        """Gives `read` the newest product in place of its register, until that has been written."""
+        plan, cells = self._plan, network.cells
+        done = plan.sum_cycles + plan.product_cycles
+        early = Cat(starts[done - CONTROL_LEAD - 1 + n] for n in range(forwarding(plan))).any()
+        wanted = register(m, early, "forwardable") & (self.fetch.action.source == target)
+        wanted = register(m, wanted, "wanted")
+        for limb, term in zip(read, product, strict=True):
+            network.hold(term, cells.replica(m, "finishes", starts[done - 2]))
+            with m.If(cells.replica(m, "forwards", wanted)):
+                m.d.comb += limb.eq(term.value)
+
+    def _target(
+        self, m: Module, is_product: Value, of_product: Value, writes: Value, imports: Value
+    ) -> Value:
         """Returns the register to write, a cycle after a result is ready."""
         plan, targets = self._plan, Taps(m, self.fetch.action.target, "target")
-        done = plan.sum_cycles + plan.product_cycles
-        of_product = targets[0]
-        for cycle in range(0, done, plan.interval):  # each holds it until the next may start
-            held = Signal.like(targets[0], name="product_target", reset_less=True)
-            with m.If(starts[cycle]):
-                m.d.sync += held.eq(of_product)
-            of_product = held
         of_import = Signal.like(targets[0], name="import_target", reset_less=True)
         with m.If(imports):
             m.d.sync += of_import.eq(self.instruction.immediate)
         other = Mux(writes, targets[plan.sum_cycles], of_import)
-        return register(m, Mux(starts[done], of_product, other), "written")
+        return register(m, Mux(is_product, of_product, other), "written")
 
     def _report(self, m: Module, import_begins: Value, import_ends: Value) -> None:
         """Drives `occupied` and `active`. Each may fall as early as the next issue is late."""

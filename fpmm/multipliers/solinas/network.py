@@ -96,6 +96,12 @@ class Network:
         total = self.tree(terms)
         return total if total.sign > 0 else self.add(Term(Const(0), 0, 0, total.ready), total)
 
+    def hold(self, term: Term, load: Value) -> None:
+        """Makes a term's register, which nothing else may use, keep its value unless `load`."""
+        assert isinstance(term.value, Signal)
+        with self.m.If(~load):
+            self.m.d.sync += term.value.eq(term.value)
+
     def spread(self, heap: Heap, column: int, term: Term) -> None:
         """Puts a term's low bits in a column of the heap, and the rest in the next."""
         for above, piece in enumerate(term.split(self.radix.spacing)):
@@ -103,7 +109,10 @@ class Network:
                 heap[column + above].append(piece)
 
     def settle(self, heap: Heap, span: Span) -> list[Term]:
-        """Carries and folds until each column fits `span`. Returns the limbs, all in one cycle."""
+        """Carries and folds until each column fits `span`.
+
+        Returns the limbs, each in a register of its own, and all in one cycle.
+        """
         count = self.radix.limbs
         for _ in range(_MOST_ROUNDS):
             while (top := max(heap)) >= count:
@@ -111,7 +120,8 @@ class Network:
                     heap[top - count + column].append(term)
             if all(_fits(terms, span) for terms in heap.values()):
                 limbs = [self.total(heap[column]) for column in range(count)]
-                return [self.until(limb, max(each.ready for each in limbs)) for limb in limbs]
+                last = max(each.ready + (not isinstance(each.value, Signal)) for each in limbs)
+                return [self.until(limb, last) for limb in limbs]
             old, heap = heap, defaultdict(list)
             for column, terms in old.items():
                 if _fits(terms, span):
