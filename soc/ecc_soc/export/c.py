@@ -97,7 +97,7 @@ def _slot(slot: int) -> str:
 
 def curves_header() -> str:
     """Returns ecc_curves.h, which declares the named curves."""
-    lines = [f"extern const ecc_curve {_identifier(curve)};" for curve in NAMED.values()]
+    lines = [f"extern const ecc_curve {curve_identifier(curve)};" for curve in NAMED.values()]
     note = (
         "/* Compile with -fdata-sections and link with --gc-sections, to keep only those used. */"
     )
@@ -140,7 +140,7 @@ def _macro(head: str, body: str) -> str:
 
 
 def _table(curve: Curve) -> str:
-    name, size = _identifier(curve), (curve.bits + 7) // 8
+    name, size = curve_identifier(curve), (curve.bits + 7) // 8
     content = b"".join(getattr(curve, number).to_bytes(size, "big") for number in _NUMBERS)
     lines = textwrap.wrap(", ".join(f"{byte:#04x}" for byte in content), 96)
     fields = [
@@ -158,7 +158,8 @@ def _table(curve: Curve) -> str:
     )
 
 
-def _identifier(curve: Curve) -> str:
+def curve_identifier(curve: Curve) -> str:
+    """Returns the name of a named curve's `ecc_curve`, such as ecc_p256."""
     return "ecc_" + re.sub("^p_", "p", curve.name.lower().replace("-", "_"))
 
 

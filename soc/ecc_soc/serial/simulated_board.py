@@ -15,7 +15,7 @@ from fpmm.flow import ToolError
 from fpmm.sim.build import find_compiler
 from fpmm.support.words import join
 
-from ..simulation import secret_inputs
+from ..simulation import cache_key, secret_inputs
 from .frames import BATCH_WORDS, BAUD, MIN_DIVISOR, WORD_BITS, frame_bytes, wait_cycles
 from .gateware.bridge import BridgedPeripheral
 
@@ -83,17 +83,19 @@ class SimulatedLine:
 
 @contextmanager
 def simulated_board(
-    core: str | Configuration, *, device_secret: bytes | None = None
+    core: str | Configuration, *, device_secret: bytes | None = None, clock_hz: int = CLOCK_HZ
 ) -> Iterator[SimulatedLine]:
     """Yields the line to a simulated board. Noise and `device_secret` are as in `simulate_bus`."""
     configuration = resolve(core)
     inputs = secret_inputs(configuration, device_secret)
     if find_compiler() is None:
         raise ToolError("A simulated board needs a C++ compiler, to answer in time")
-    with closing(sim.simulate(partial(BridgedPeripheral, core, clock_hz=CLOCK_HZ))) as simulation:
+    key = (known := cache_key(configuration)) and f"board at {clock_hz} {known}"
+    make = partial(BridgedPeripheral, core, clock_hz=clock_hz)
+    with closing(sim.simulate(make, key=key)) as simulation:
         if inputs:
             simulation.step(1, **inputs)
-        line = SimulatedLine(simulation)
+        line = SimulatedLine(simulation, clock_hz)
         line.noise = secrets.randbits if configuration.has_drbg else None
         yield line
 
