@@ -32,33 +32,57 @@ static size_t place(uint32_t slot, size_t length, size_t index) {
     return slot & ECC_LITTLE_ENDIAN ? index : length - 1 - index;
 }
 
-/* Writes a number to its operand slot, padded to `bits`, so that nothing is left of a longer
- * one. */
-static void put_number(ecc_device *device, const ecc_operand *number, uint32_t bits) {
-    for (uint32_t offset = 0; 8 * offset < bits; offset += 4) {
-        uint32_t word = 0;
-        for (uint32_t index = offset; index < offset + 4 && index < number->length; index++) {
-            uint32_t byte = number->bytes[place(number->slot, number->length, index)];
-            word |= byte << 8 * (index % 4);
-        }
-        put(device, (number->slot & ~ECC_LITTLE_ENDIAN) + offset, word);
-    }
+/* Returns the way from a number's byte to the one of the next higher weight. */
+static ptrdiff_t direction(uint32_t slot) {
+    return slot & ECC_LITTLE_ENDIAN ? 1 : -1;
 }
 
-static void get_number(ecc_device *device, const ecc_result *number) {
+/* Returns the word whose lowest byte is at `bytes`, from as many bytes as are `left`, up to 4. */
+static uint32_t gather(const uint8_t *bytes, ptrdiff_t step, size_t left) {
+    if (left >= 4)
+        return bytes[0] | (uint32_t)bytes[step] << 8 | (uint32_t)bytes[2 * step] << 16 |
+               (uint32_t)bytes[3 * step] << 24;
     uint32_t word = 0;
-    for (uint32_t index = 0; number->bytes != NULL && index < number->length; index++) {
-        if (index % 4 == 0)
-            word = get(device, (number->slot & ~ECC_LITTLE_ENDIAN) + index);
-        number->bytes[place(number->slot, number->length, index)] = (uint8_t)word;
-        word >>= 8;
+    while (left--)
+        word = word << 8 | bytes[(ptrdiff_t)left * step];
+    return word;
+}
+
+/* Writes a number to its operand slot, padded to `bits`, so that nothing is left of a longer
+ * one. */
+static void put_number(ecc_device *device, ecc_operand number, uint32_t bits) {
+    const ecc_write write = device->write;
+    void *const context = device->context;
+    const uint32_t address = number.slot & ~ECC_LITTLE_ENDIAN;
+    uint32_t index = 0;
+    for (; index < number.length; index += 4) {
+        const uint8_t *lowest = number.bytes + place(number.slot, number.length, index);
+        write(context, address + index,
+              gather(lowest, direction(number.slot), number.length - index));
     }
+    for (; 8 * index < bits; index += 4)
+        write(context, address + index, 0);
+}
+
+static void get_number(ecc_device *device, ecc_result number) {
+    for (uint32_t index = 0; number.bytes != NULL && index < number.length; index += 4)
+        ecc_spread(get(device, (number.slot & ~ECC_LITTLE_ENDIAN) + index),
+                   number.bytes + place(number.slot, number.length, index), direction(number.slot),
+                   number.length - index);
 }
 
 void ecc_erase(void *memory, size_t length) {
     volatile uint8_t *bytes = memory;
-    for (size_t index = 0; bytes != NULL && index < length; index++)
-        bytes[index] = 0;
+    while (bytes != NULL && length != 0) {
+        if ((uintptr_t)bytes % sizeof(ecc_unit) == 0)
+            for (; length > 4 * sizeof(ecc_unit); length -= 4 * sizeof(ecc_unit)) {
+                volatile ecc_unit *units = (volatile ecc_unit *)(volatile void *)bytes;
+                units[0] = 0, units[1] = 0, units[2] = 0, units[3] = 0;
+                bytes += 4 * sizeof(ecc_unit);
+            }
+        *bytes++ = 0;
+        length--;
+    }
 }
 
 static ecc_status outcome(uint32_t status) {
@@ -219,7 +243,7 @@ ecc_status ecc_start(ecc_device *device, uint32_t command, uint32_t bits,
     put(device, ECC_EVENTS, ECC_EVENTS_DONE_MASK);
     put(device, ECC_SIZE_REGISTER, bits);
     for (size_t index = 0; index < count; index++)
-        put_number(device, &operands[index], bits);
+        put_number(device, operands[index], bits);
     put(device, ECC_COMMAND, command);
     device->running_bits = bits;
     device->running_secret = !IS_AMONG(command, ECC_RESULTS_ARE_PUBLIC);
@@ -239,7 +263,7 @@ ecc_status ecc_collect(ecc_device *device, const ecc_result *results, size_t cou
     if (status != ECC_OK)
         return status;
     for (size_t index = 0; index < count; index++)
-        get_number(device, &results[index]);
+        get_number(device, results[index]);
     /* A reset, or a hardened core's comparison of its two copies, may have struck meanwhile. */
     status = outcome(get(device, ECC_STATUS));
     if (device->running_secret && count != 0) {

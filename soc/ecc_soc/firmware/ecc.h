@@ -100,6 +100,7 @@ typedef struct ecc_device {
     uint8_t pool_source;    /* what has been seen to fill the core's entropy pool */
     int (*spare_entropy)(struct ecc_device *device, uint32_t *word); /* if `entropy` is NULL */
     uint8_t checked_key[16]; /* a fingerprint of the last ECDSA key that passed its check */
+    uint64_t curve_checksum; /* of `curve`, or 0 if it has not been computed */
 } ecc_device;
 
 /* ---- The device (ecc.c) ---- */

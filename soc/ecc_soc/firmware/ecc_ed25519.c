@@ -1,5 +1,6 @@
 /* Ed25519 on messages, as in RFC 8032, section 5.1. */
 #include "ecc_soft_sha512.h"
+#include "ecc_tagged_hash.h"
 
 #define BYTES 32
 
@@ -41,30 +42,78 @@ ecc_status ecc_ed25519_expand(ecc_device *device, const ecc_hasher *sha512, cons
 typedef struct {
     ecc_ed25519_key key;
     uint8_t nonce[2 * BYTES], challenge[2 * BYTES], signature[2 * BYTES], scratch[2 * BYTES];
-    ecc_soft_sha512 nonce_hash, challenge_hash;
+    union {
+        struct {
+            ecc_soft_sha512 nonce, challenge;
+        } soft;
+        ecc_tagging tagging;
+    } hashes;
 } signing;
+
+static int is_hardened(ecc_device *device) {
+    return (ecc_features(device) & ECC_FEATURES_HARDENED_MASK) != 0;
+}
+
+static ecc_status unless_changed(uint32_t difference) {
+    int has_changed = difference != 0;
+    ECC_DECLASSIFY(has_changed);
+    return has_changed ? ECC_ERROR_MESSAGE_CHANGED : ECC_OK;
+}
 
 /* Two challenges for one nonce reveal the key. An ecc_hasher reads the caller's memory for itself,
  * and what it saw there cannot be known afterwards. So each piece of the message is copied, and the
  * copy goes both into the challenge and into the nonce again, which must come out the same. */
-static ecc_status hash_challenge(signing *job, ecc_number message) {
-    ecc_soft_start(&job->nonce_hash);
-    ecc_soft_update(&job->nonce_hash, job->key.secret + BYTES, BYTES);
-    ecc_soft_start(&job->challenge_hash);
-    ecc_soft_update(&job->challenge_hash, job->signature, BYTES);
-    ecc_soft_update(&job->challenge_hash, job->key.public_key, BYTES);
+static ecc_status hash_in_software(signing *job, ecc_number message) {
+    ecc_soft_sha512 *nonce_hash = &job->hashes.soft.nonce;
+    ecc_soft_sha512 *challenge_hash = &job->hashes.soft.challenge;
+    ecc_soft_start(nonce_hash);
+    ecc_soft_update(nonce_hash, job->key.secret + BYTES, BYTES);
+    ecc_soft_start(challenge_hash);
+    ecc_soft_update(challenge_hash, job->signature, BYTES);
+    ecc_soft_update(challenge_hash, job->key.public_key, BYTES);
     const volatile uint8_t *next = message.bytes;
     for (size_t left = message.length, piece; left != 0; left -= piece) {
         for (piece = 0; piece < left && piece < sizeof job->scratch; piece++)
             job->scratch[piece] = *next++;
-        ecc_soft_update(&job->nonce_hash, job->scratch, piece);
-        ecc_soft_update(&job->challenge_hash, job->scratch, piece);
+        ecc_soft_update(nonce_hash, job->scratch, piece);
+        ecc_soft_update(challenge_hash, job->scratch, piece);
     }
-    ecc_soft_finish(&job->nonce_hash, job->scratch);
-    ecc_soft_finish(&job->challenge_hash, job->challenge);
-    int has_changed = ecc_difference(job->scratch, job->nonce, sizeof job->nonce) != 0;
-    ECC_DECLASSIFY(has_changed);
-    return has_changed ? ECC_ERROR_MESSAGE_CHANGED : ECC_OK;
+    ecc_soft_finish(nonce_hash, job->scratch);
+    ecc_soft_finish(challenge_hash, job->challenge);
+    return unless_changed(ecc_difference(job->scratch, job->nonce, sizeof job->nonce));
+}
+
+/* The engine holds one hash at a time. So it hashes the nonce again and then the challenge, and two
+ * tags show that both saw one message. Each hash is also made without a tag, and must come out the
+ * same, since a bit that flips on its way to the engine is as bad as a changed message. */
+static ecc_status hash_on_engine(ecc_device *engine, signing *job, ecc_number message) {
+    ecc_tagging *tagging = &job->hashes.tagging;
+    const uint8_t *prefix = job->key.secret + BYTES;
+    const ecc_number parts[] = {{job->scratch, 2 * BYTES}, message};
+    ecc_status status = ecc_tagged_sha512(engine, tagging, prefix, (ecc_number){prefix, BYTES},
+                                          message, job->scratch);
+    if (status != ECC_OK)
+        return status;
+    uint32_t difference = ecc_difference(job->scratch, job->nonce, sizeof job->nonce);
+    const uint64_t tag = tagging->tag;
+    ecc_copy(job->scratch, job->signature, BYTES);
+    ecc_copy(job->scratch + BYTES, job->key.public_key, BYTES);
+    status = ecc_tagged_sha512(engine, tagging, prefix, parts[0], message, job->challenge);
+    if (status == ECC_OK)
+        status = ecc_hash(engine, ECC_SHA512, parts, COUNT(parts), job->scratch);
+    if (status != ECC_OK)
+        return status;
+    difference |= ecc_difference(job->scratch, job->challenge, sizeof job->challenge);
+    difference |= (uint32_t)(tag ^ tagging->tag) | (uint32_t)((tag ^ tagging->tag) >> 32);
+    return unless_changed(difference);
+}
+
+/* A hardened core must withstand a stuck bit, which would damage the engine's hashes alike. */
+static ecc_status hash_challenge(ecc_device *device, const ecc_hasher *sha512, signing *job,
+                                 ecc_number message) {
+    if (sha512->hash == ecc_sha512 && !is_hardened(device))
+        return hash_on_engine(sha512->context, job, message);
+    return hash_in_software(job, message);
 }
 
 /* A nonce whose bit flips in every write gives a valid signature, which reveals the key beside a
@@ -113,12 +162,12 @@ static ecc_status check(ecc_device *device, signing *job) {
 }
 
 static ecc_status respond(ecc_device *device, signing *job) {
-    const int is_hardened = (ecc_features(device) & ECC_FEATURES_HARDENED_MASK) != 0;
+    const int is_checked = is_hardened(device);
     ecc_status status = ecc_ed25519_sign(device, job->key.secret, job->nonce, job->challenge,
                                          job->signature + BYTES);
-    if (status == ECC_OK && is_hardened)
+    if (status == ECC_OK && is_checked)
         status = check(device, job);
-    return status != ECC_OK && is_hardened ? ecc_withhold(device, status) : status;
+    return status != ECC_OK && is_checked ? ecc_withhold(device, status) : status;
 }
 
 ecc_status ecc_ed25519_sign_message(ecc_device *device, const ecc_hasher *sha512,
@@ -134,7 +183,7 @@ ecc_status ecc_ed25519_sign_message(ecc_device *device, const ecc_hasher *sha512
     if (status == ECC_OK)
         status = ecc_ed25519_point(device, job.nonce, sizeof job.nonce, job.signature);
     if (status == ECC_OK)
-        status = hash_challenge(&job, parts[1]);
+        status = hash_challenge(device, sha512, &job, parts[1]);
     if (status == ECC_OK)
         status = respond(device, &job);
     if (status == ECC_OK)

@@ -31,14 +31,6 @@ static ecc_status put_bytes(ecc_device *device, uint32_t offset, const uint8_t *
     return ECC_OK;
 }
 
-/* Returns the word at `bytes`, which must be aligned, so that the compiler can make one load. */
-static uint32_t word_at(const uint8_t *bytes) {
-#ifdef __GNUC__
-    bytes = __builtin_assume_aligned(bytes, 4);
-#endif
-    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
-}
-
 static ecc_status put_words(ecc_device *device, const uint8_t *bytes, size_t count) {
     const ecc_write write = device->write;
     void *const context = device->context;
@@ -49,7 +41,7 @@ static ecc_status put_words(ecc_device *device, const uint8_t *bytes, size_t cou
         burst = burst < count ? burst : count;
         count -= burst;
         for (const uint8_t *end = bytes + 4 * burst; bytes != end; bytes += 4)
-            write(context, ECC_HASH_DATA, word_at(bytes));
+            write(context, ECC_HASH_DATA, ecc_word_at(bytes));
     }
     return ECC_OK;
 }
@@ -106,7 +98,7 @@ ecc_status ecc_hash_update(ecc_device *device, const uint8_t *bytes, size_t leng
     return erase_unless_ok(device, status);
 }
 
-static ecc_status finish(ecc_device *device, volatile uint8_t *digest, size_t length) {
+static ecc_status finish(ecc_device *device, uint8_t *digest, size_t length) {
     const uint8_t any = 1;
     if (digest == NULL || length > 4 * ECC_HASH_DIGEST_WORDS)
         return ECC_ERROR_BAD_OPERAND;
@@ -117,18 +109,15 @@ static ecc_status finish(ecc_device *device, volatile uint8_t *digest, size_t le
             return ECC_ERROR_TIMEOUT;
     /* Each word is read twice: a digest may be a nonce, where one wrong bit reveals the key. */
     uint32_t differences = 0;
-    for (uint32_t index = 0, word = 0; index < length; index++, word >>= 8) {
-        if (index % 4 == 0) {
-            word = get(device, ECC_HASH_DIGEST + index);
-            differences |= word ^ get(device, ECC_HASH_DIGEST + index);
-        }
-        digest[index] = (uint8_t)word;
+    for (uint32_t index = 0; index < length; index += 4) {
+        const uint32_t word = get(device, ECC_HASH_DIGEST + index);
+        differences |= word ^ get(device, ECC_HASH_DIGEST + index);
+        ecc_spread(word, digest + index, 1, length - index);
     }
     /* The status comes last, since a reset or a fault may strike during the read. */
     if (differences == 0 && (get(device, ECC_HASH_STATUS) & ECC_HASH_STATUS_DONE_MASK))
         return ECC_OK;
-    while (length > 0)
-        digest[--length] = 0;
+    ecc_erase(digest, length);
     return ECC_ERROR_HASH;
 }
 
@@ -155,7 +144,8 @@ ecc_status ecc_hash(ecc_device *device, ecc_sha2 algorithm, const ecc_number *pa
     device->hash_is_open = 0;
     ecc_status status = ecc_hash_start(device, algorithm);
     for (size_t index = 0; status == ECC_OK && index < count; index++)
-        status = ecc_hash_update(device, parts[index].bytes, parts[index].length);
+        if (parts[index].length != 0)
+            status = ecc_hash_update(device, parts[index].bytes, parts[index].length);
     if (status == ECC_OK)
         status = ecc_hash_finish(device, digest, (size_t)algorithm);
     device->hash_is_open = displaces;

@@ -13,6 +13,13 @@
 /* Even where n is just above a power of two, half of all candidates are good. */
 #define ECC_NONCE_ATTEMPTS 128
 
+/* A word that may lie over bytes. Without a way to say so, the driver moves single bytes. */
+#ifdef __GNUC__
+typedef uint32_t __attribute__((may_alias)) ecc_unit;
+#else
+typedef uint8_t ecc_unit;
+#endif
+
 /* Zeroes memory, in a way that is not optimised away. NULL is skipped. */
 void ecc_erase(void *memory, size_t length);
 
@@ -97,6 +104,25 @@ ecc_status ecc_rsa_recover(ecc_device *device, const ecc_rsa_key *key, ecc_numbe
 
 /* Flips the bits of `block` by RFC 8017's MGF1 of `seed`. */
 ecc_status ecc_mask(const ecc_hasher *hasher, ecc_number seed, uint8_t *block, size_t length);
+
+/* Returns the little-endian word at `bytes`, which must be aligned, so that it is one load. */
+static inline uint32_t ecc_word_at(const uint8_t *bytes) {
+#ifdef __GNUC__
+    bytes = __builtin_assume_aligned(bytes, 4);
+#endif
+    return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
+
+/* Writes a word's bytes, the lowest first and each `step` after the last, but at most `room`. */
+static inline void ecc_spread(uint32_t word, uint8_t *bytes, ptrdiff_t step, size_t room) {
+    if (room >= 4) {
+        bytes[0] = (uint8_t)word, bytes[step] = (uint8_t)(word >> 8);
+        bytes[2 * step] = (uint8_t)(word >> 16), bytes[3 * step] = (uint8_t)(word >> 24);
+        return;
+    }
+    for (ptrdiff_t at = 0; room != 0; room--, at += step, word >>= 8)
+        bytes[at] = (uint8_t)word;
+}
 
 static inline void ecc_copy(uint8_t *to, const uint8_t *from, size_t length) {
     for (size_t index = 0; index < length; index++)

@@ -73,10 +73,9 @@ typedef struct {
 ecc_status ecc_ed25519_expand(ecc_device *device, const ecc_hasher *sha512, const uint8_t seed[32],
                               ecc_ed25519_key *key);
 
-/* Signs a message, which is read twice: once through `sha512`, and once with the driver's own
- * SHA-512. If the two saw different bytes, the call gives ECC_ERROR_MESSAGE_CHANGED. A hardened
- * core checks the signature before it is released, and gives ECC_ERROR_FAULT if a bit has flipped
- * on the way. */
+/* Signs a message, which is read more than once: through `sha512`, and again by the driver. If the
+ * passes saw different bytes, the call gives ECC_ERROR_MESSAGE_CHANGED. A hardened core checks the
+ * signature before it is released, and gives ECC_ERROR_FAULT if a bit has flipped on the way. */
 ecc_status ecc_ed25519_sign_message(ecc_device *device, const ecc_hasher *sha512,
                                     const ecc_ed25519_key *key, const uint8_t *message,
                                     size_t message_bytes, uint8_t signature[64]);

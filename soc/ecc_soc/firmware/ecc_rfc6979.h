@@ -9,8 +9,10 @@ typedef struct {
     const ecc_hasher *hasher;
     ecc_status status; /* the hasher's first error, after which nothing is hashed */
     int has_drawn;
-    uint8_t key[ECC_MAX_DIGEST_BYTES], value[ECC_MAX_DIGEST_BYTES]; /* the RFC's K and V */
-    uint8_t block[ECC_MAX_BLOCK_BYTES], inner[ECC_MAX_DIGEST_BYTES];
+    uint32_t key[ECC_MAX_BLOCK_BYTES / 4]; /* the RFC's K, padded with zeros */
+    uint8_t value[ECC_MAX_DIGEST_BYTES];   /* its V */
+    uint8_t inner[ECC_MAX_DIGEST_BYTES];
+    uint32_t block[ECC_MAX_BLOCK_BYTES / 4];
 } ecc_nonces;
 
 /* Steps b to g of section 3.2. `seed` is the key's octets, the digest's, and any added data. */

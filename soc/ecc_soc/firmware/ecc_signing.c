@@ -2,14 +2,18 @@
 #include "ecc_checksums.h"
 #include "ecc_internal.h"
 
+static int is_secp256k1(const ecc_device *device, const ecc_curve *curve) {
+    const int is_known = curve == device->curve && device->curve_checksum != 0;
+    return (is_known ? device->curve_checksum : ecc_curve_checksum(curve)) == ECC_SECP256K1_CHECKSUM;
+}
+
 ecc_status ecc_choose_s(ecc_device *device, const ecc_curve *curve, uint32_t options,
                         int wants_recovery_id, uint8_t *low_s) {
     uint8_t half_p[ECC_MAX_CURVE_BYTES];
     const uint32_t choice = options & ~ECC_DETERMINISTIC;
     if (choice != 0 && choice != ECC_LOW_S && choice != ECC_PLAIN_S)
         return ECC_ERROR_BAD_OPERAND;
-    *low_s = choice != 0 ? choice == ECC_LOW_S
-                         : ecc_curve_checksum(curve) == ECC_SECP256K1_CHECKSUM;
+    *low_s = choice != 0 ? choice == ECC_LOW_S : is_secp256k1(device, curve);
     if ((*low_s || wants_recovery_id) && !ecc_supports(device, ECC_COMMAND_SIGN_RECOVERABLE))
         return ECC_ERROR_UNKNOWN_COMMAND;
     if (!wants_recovery_id)

@@ -58,6 +58,7 @@ ecc_status ecc_load_checked_curve(ecc_device *device, const ecc_curve *curve) {
         ecc_run(device, ECC_COMMAND_LOAD_CURVE, bits, operands, COUNT(operands), NULL, 0);
     if (status == ECC_OK)
         device->curve = curve;
+    device->curve_checksum = 0;
     return status;
 }
 
@@ -90,9 +91,9 @@ ecc_status ecc_load_curve(ecc_device *device, const ecc_curve *curve) {
     ecc_status status = ecc_load_checked_curve(device, curve);
     if (status != ECC_OK)
         return status;
-    uint64_t checksum = ecc_curve_checksum(curve);
+    device->curve_checksum = ecc_curve_checksum(curve);
     for (size_t index = 0; index < COUNT(named); index++)
-        if (checksum == named[index])
+        if (device->curve_checksum == named[index])
             return ECC_OK;
     status = ecc_run(device, ECC_COMMAND_CHECK_CURVE, curve->bits, NULL, 0, NULL, 0);
     if (status != ECC_OK)

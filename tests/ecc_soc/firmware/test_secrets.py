@@ -38,7 +38,7 @@ def test_no_secret_stays_on_the_stack(tmp_path):
 @pytest.mark.sweep
 def test_a_secret_on_the_stack_is_noticed(tmp_path):
     jobs = "ecdsa", "x25519", "ed25519", "pkcs1"
-    spoil = "ecc.c", "bytes[index] = 0;", "(void)0;"
+    spoil = "ecc.c", "bytes != NULL && length != 0", "0"
     assert statuses(probe(tmp_path, "-O2", spoil=spoil), jobs=jobs) == dict.fromkeys(jobs, 1)
 
 
