@@ -4,6 +4,9 @@ from argparse import Namespace
 
 from ecc_core import Command
 from ecc_core.abi import Usage
+from ecc_core.curves import Curve
+from ecc_core.curves.curve25519 import CURVE25519
+from ecc_soc.driver.advice import other_curve
 from ecc_soc.verify.audit.workloads.base import OnCurve, OnRsaKey, Workload
 from ecc_soc.verify.audit.workloads.curve25519 import OnEd25519, OnX25519
 from ecc_soc.verify.audit.workloads.stored import OnStoredKey
@@ -38,6 +41,10 @@ def choose_workload(arguments: Namespace) -> Workload:
         option = "--deterministic" if deterministic else "--sign"
         raise ValueError(f"X25519 makes no signatures: leave out {option}, or take Ed25519")
     curve = None if is_x25519 or is_ed25519 else find_curve(name)
+    if (own := core.fixed_curve) and isinstance(own, Curve) and arguments.curve is None:
+        curve = own
+    if own and own != (curve or CURVE25519):
+        raise ValueError(other_curve(own, curve or CURVE25519))
     if deterministic or creation or (core.key_slots and not arguments.bus_key):
         signs = signing or is_ed25519 or not (is_x25519 or hasattr(arguments, "sign"))
         return OnStoredKey(curve, Usage.SIGN if signs else Usage.AGREE, deterministic, creation)

@@ -10,8 +10,10 @@ from typing import Any
 import ecc_soc
 from ecc_core import Command, Configuration, Outcome
 from ecc_core.curves import Curve
+from ecc_core.curves.curve25519 import CURVE25519
 from ecc_core.programs.weierstrass.record import METHODS
-from ecc_soc.driver.advice import presets_with, too_large
+from ecc_soc.curve_id import AnyCurve
+from ecc_soc.driver.advice import other_curve, presets_with, too_large
 from ecc_soc.driver.protocols.rsa import check_key
 from ecc_soc.driver.transports.meter import Meter
 from ecc_soc.serial.bus import SerialBus, erasing, open_bus
@@ -171,9 +173,21 @@ def simulated_core(arguments: Namespace) -> Configuration | None:
 
 def check_curve(arguments: Namespace, curve: Curve) -> None:
     """Refuses a curve that the simulated core cannot take."""
+    _refuse_other(arguments, curve)
     require(arguments, Command.LOAD_CURVE, curve.bits)
     if (core := simulated_core(arguments)) and curve.bits > core.curve_limit:
         raise ValueError(too_large("curve", curve.bits, core.curve_limit, Command.LOAD_CURVE))
+
+
+def check_25519(arguments: Namespace) -> None:
+    """Refuses a simulated core that cannot take Curve25519."""
+    _refuse_other(arguments, CURVE25519)
+    require(arguments, Command.LOAD_25519)
+
+
+def _refuse_other(arguments: Namespace, curve: AnyCurve) -> None:
+    if (core := simulated_core(arguments)) and core.fixed_curve not in (None, curve):
+        raise ValueError(other_curve(core.fixed_curve, curve))
 
 
 def check_modulus(arguments: Namespace, modulus: int) -> None:

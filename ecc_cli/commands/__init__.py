@@ -5,7 +5,7 @@ Their summaries stand here, so that `fpmm --help` imports none of the modules.
 
 GROUPS = {
     "Start here": {
-        "demo": "Run a P-256 key exchange on the simulated core, and check it.",
+        "demo": "Run a key exchange on the simulated core, and check it.",
         "presets": "List the cores and their options, with area, speed and boards.",
         "generate": "Write a core or a multiplier as Verilog, with a core's C driver.",
     },

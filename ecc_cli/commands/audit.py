@@ -68,7 +68,11 @@ def _add_common(parser: ArgumentParser, count: str, *, least: int) -> None:
         metavar="N",
         help=f"the number of {count[2:]} (default: 2000)",
     )
-    add("--curve", metavar="NAME|FILE", help="a curve, X25519 or Ed25519 (default: P-256)")
+    add(
+        "--curve",
+        metavar="NAME|FILE",
+        help="a curve, X25519 or Ed25519 (default: P-256, or the core's own)",
+    )
     add("--rsa", action="store_true", help="audit RSA, although the core also has curves")
     add("--blind", action="store_true", help="audit RSA, with a blinded base")
     add(

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import shutil
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from ecc_boards import flow
@@ -19,6 +20,10 @@ from ecc_boards.pll import MIN_MHZ
 from ecc_boards.toolchain import TimingError
 from ecc_boards.top import Top
 from ecc_core import Configuration
+from ecc_core.curves import P256, Curve
+from ecc_soc.keys import EcKey
+from ecc_soc.keys.new_keys import private_pem
+from ecc_soc.references import REFERENCES
 from ecc_soc.riscv import BootKey
 from ecc_soc.riscv.system import System
 from ecc_soc.serial.gateware.bridge import BridgedPeripheral
@@ -102,7 +107,7 @@ def run(arguments: Namespace) -> Result:
     with scratch_directory() as scratch:
         design = partial(BridgedPeripheral, core.configuration, family=board.family)
         if arguments.top == "soc":
-            key, facts["key"] = _trusted_key(arguments, scratch)
+            key, facts["key"] = _trusted_key(arguments, core.configuration, scratch)
             design = partial(System, core.configuration, family=board.family, public_key=key)
             design = partial(design, core_clock=own_clock)
         top, built = _build(arguments, board, design, core.configuration, scratch)
@@ -176,14 +181,26 @@ def _build(
     return at(arguments.seeds)
 
 
-def _trusted_key(arguments: Namespace, scratch: Path) -> tuple[BootKey, str]:
+def _trusted_key(arguments: Namespace, core: Configuration, scratch: Path) -> tuple[BootKey, str]:
     """Returns the boot ROM's key and its path: `--key`, or else a key kept in the directory."""
     path = source = arguments.key or arguments.out / _OWN_KEY
     if arguments.key is None and not os.path.lexists(path):
-        source, private = scratch / _OWN_KEY, ec.generate_private_key(ec.SECP256R1())
-        source.write_bytes(private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()))
+        source = scratch / _OWN_KEY
+        source.write_bytes(_new_key(core))
     key = boot_key.read_signing_key(Namespace(**vars(arguments) | {"key": source}))
     return boot_key.boot_key(key, arguments.hash), str(path)
+
+
+def _new_key(core: Configuration) -> bytes:
+    """Returns a new private key in PEM, on P-256 unless the core is built for another curve."""
+    curve = core.fixed_curve or P256
+    if not isinstance(curve, Curve):
+        private = ed25519.Ed25519PrivateKey.generate()
+    elif curve in REFERENCES:
+        private = ec.generate_private_key(REFERENCES[curve])
+    else:
+        return private_pem(EcKey(curve, 1 + secrets.randbelow(curve.n - 1), None))
+    return private.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
 
 
 def _keep_new_key(scratch: Path, directory: Path) -> list[Path]:

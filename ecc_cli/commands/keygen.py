@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from typing import NoReturn
 
-from ecc_core import Command
 from ecc_soc.keys import generate_key, public_pem, save_private_key
 from fpmm.support.files import PRIVATE
 
@@ -41,7 +40,7 @@ def run(arguments: Namespace) -> Result:
         curve = find_curve(curve)
         options.check_curve(arguments, curve)
     else:
-        options.require(arguments, Command.LOAD_25519)
+        options.check_25519(arguments)
     paths = [path for path in (arguments.out, arguments.public) if path is not None]
     for path in paths:
         if os.path.lexists(path) and not is_stream(path) and not arguments.force:

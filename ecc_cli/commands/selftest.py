@@ -4,7 +4,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
+from ecc_core.curves import Curve
 from ecc_soc import Accelerator, self_test
+from ecc_soc.driver.advice import built_for
 
 from .. import options
 from ..result import Result
@@ -16,12 +18,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Result:
     lines, link = [f"Self-test on {options.place(arguments)}"], {}
+    own = arguments.core.configuration.fixed_curve  # a board with a custom curve needs `--core` too
+    curve = own if isinstance(own, Curve) else None
     if (port := options.board_port(arguments)) is None:
         with options.simulated(arguments) as device:
-            rows = _run_checks(device)
+            rows = _run_checks(device, curve)
     else:
         with options.board(arguments, port) as (bus, device):
-            rows, baud = _run_checks(device), bus.link.baud
+            rows, baud = _run_checks(device, curve), bus.link.baud
         link = {"clock_mhz": bus.link.clock_hz / 1e6, "baud": baud, "retries": bus.link.retries}
         lines.append(
             f"Its clock is {link['clock_mhz']:g} MHz, and the line is at {baud:,} baud. "
@@ -38,5 +42,7 @@ def run(arguments: Namespace) -> Result:
     return Result(data, "\n".join(lines), passed=bool(rows) and not failed)
 
 
-def _run_checks(device: Accelerator) -> list[dict[str, Any]]:
-    return [asdict(result) for result in self_test(device)]
+def _run_checks(device: Accelerator, curve: Curve | None) -> list[dict[str, Any]]:
+    if "one_curve" in device.features and not (curve or device.only_curve):
+        raise ValueError(f"{built_for(None)}, whose numbers it cannot tell: give its --core too")
+    return [asdict(result) for result in self_test(device, curve=curve)]

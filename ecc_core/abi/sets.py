@@ -97,6 +97,10 @@ class CommandSet:
     def __call__(self, program: Any) -> None:
         self.define(program)
 
+    def answers(self, bits: int, hardened: bool, curve: Any = None) -> Iterable[KnownAnswer]:
+        """Returns the known answers for a core, which may be built for one `curve`."""
+        return self.known_answers(bits, hardened) if self.known_answers else ()
+
     def obstacle(self, *, bits: int, headroom_bits: int, hardened: bool) -> str | None:
         """Returns why a core with those parameters cannot have the set, or None if it can."""
         if headroom_bits < self.headroom_bits:
@@ -138,6 +142,8 @@ class BuiltInSet(CommandSet):
         The command that loads a curve for the key store, if that can keep keys for this set.
     stored_key_commands : tuple of Command
         The key manager's commands that a key store gains with this set.
+    one_curve_answers : (curve) -> iterable of KnownAnswer
+        What takes the place of `known_answers` on a core that is built for that curve.
     """
 
     summary: str
@@ -148,10 +154,16 @@ class BuiltInSet(CommandSet):
     table_commands: tuple[Command, ...] = ()
     stored_key_load: Command | None = None
     stored_key_commands: tuple[Command, ...] = ()
+    one_curve_answers: Callable[[Any], Iterable[KnownAnswer]] | None = None
 
     def __post_init__(self) -> None:
         if self.known_answers is None:
             raise TypeError(f"The built-in set {self.name} must have known_answers")
+
+    def answers(self, bits: int, hardened: bool, curve: Any = None) -> Iterable[KnownAnswer]:
+        if curve and self.one_curve_answers:
+            return self.one_curve_answers(curve)
+        return super().answers(bits, hardened)
 
     def codes(self, features: Features) -> set[int]:
         """Returns the codes of the set's commands on a core with the given features."""

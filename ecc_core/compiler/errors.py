@@ -10,7 +10,7 @@ _OURS = (f"{__package__}.", "contextlib")
 T = TypeVar("T")
 
 
-class CompileError(Exception):
+class CompileError(ValueError):
     """The error for a program that could give a wrong result, could leak, or does not fit."""
 
 

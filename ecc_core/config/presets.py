@@ -5,7 +5,6 @@ from functools import cache, partial
 
 from .. import multipliers
 from ..abi import MAX_MODULUS_BITS
-from ..compiler import CompileError
 from .configuration import Configuration
 from .options import OPTIONS, with_options
 
@@ -115,11 +114,9 @@ def resolve(core: str | Configuration) -> Configuration:
 
 @cache
 def _compose(name: str) -> Configuration:
-    """It compiles the core, since only the compiler can tell whether the sets fit together."""
+    """The core is compiled only when it is used, since a cached simulator needs no microcode."""
     base, *options = name.split("+")
     try:
-        core = with_options(PRESETS[base], options)
-        _ = core.definitions
-    except (ValueError, CompileError) as error:
+        return with_options(PRESETS[base], options)
+    except ValueError as error:
         raise ValueError(f"The core {name} cannot be built. {error}") from None
-    return core

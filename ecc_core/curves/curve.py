@@ -86,17 +86,13 @@ class Curve:
             raise ValueError("The curve is singular: 4a^3 + 27b^2 is a multiple of p")
         if not self.contains(self.generator):
             raise ValueError("The generator is not on the curve")
-        multiple = None
-        for bit in f"{self.n:b}":
-            multiple = self._add(multiple, multiple)
-            multiple = self._add(multiple, self.generator) if bit == "1" else multiple
-        if multiple is not None:
+        if multiple_of_generator(self, self.n) is not None:
             raise ValueError("Wrong order: n is not the order of the generator")
         if abs(self.h * self.n - self.p - 1) > isqrt(4 * self.p):
             raise ValueError("Wrong cofactor: h times n cannot be the order of the curve")
 
     def _add(self, first: Point | None, second: Point | None) -> Point | None:
-        """Adds two points, only to validate the parameters. None is the point at infinity."""
+        """Adds two points, for `multiple_of_generator`. None is the point at infinity."""
         if first is None or second is None:
             return first or second
         if first.x != second.x:
@@ -108,3 +104,15 @@ class Curve:
         slope = rise * pow(run, -1, self.p)
         x = (slope**2 - first.x - second.x) % self.p
         return Point(x, (slope * (first.x - x) - first.y) % self.p)
+
+
+def multiple_of_generator(curve: Curve, scalar: int) -> Point | None:
+    """Returns scalar·G, or None for the point at infinity. Its time reveals the scalar.
+
+    It serves to validate a curve, and to make known answers.
+    """
+    multiple = None
+    for bit in f"{scalar:b}":
+        multiple = curve._add(multiple, multiple)
+        multiple = curve._add(multiple, curve.generator) if bit == "1" else multiple
+    return multiple

@@ -8,8 +8,13 @@ int main(void) {
     ecc_device device;
 
     uart_print("Hello from a signed program\n");
-    if (ecc_init(&device, SYSTEM_ECC_BASE) != ECC_OK ||
-        ecc_load_curve(&device, &ecc_p256) != ECC_OK ||
+    if (ecc_init(&device, SYSTEM_ECC_BASE) != ECC_OK)
+        return 1;
+    if (!ecc_takes_curve(&device, &ecc_p256)) {
+        uart_print("This core does not take P-256\n");
+        return 1;
+    }
+    if (ecc_load_curve(&device, &ecc_p256) != ECC_OK ||
         ecc_public_key(&device, two, x, NULL) != ECC_OK)
         return 1;
     uart_print("On P-256, 2G has x = ");

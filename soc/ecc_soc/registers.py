@@ -84,6 +84,10 @@ ABORT = _whole("ABORT", 0x28, "W", "Any write stops the core, erases it and unlo
 ENTROPY = _whole(
     "ENTROPY", 0x2C, "W", "Random bits for the pool, if that has room, or the generator"
 )
+CURVE_IDS = (
+    _whole("CURVE_ID", 0x38, "R", "With FEATURES.one_curve, a CRC-32 of the curve's n; or else 0"),
+    _whole("CURVE_ID_1", 0x3C, "R", "As CURVE_ID, for the curve's other five numbers"),
+)
 
 _FEATURES = (
     Field(
@@ -103,6 +107,7 @@ _FEATURES = (
         1,
         "LOAD_CURVE and LOAD_25519 leave each other's curve loaded, with its tables",
     ),
+    Field("one_curve", 13, 1, "It is built for the one curve that CURVE_ID names"),
 )
 FEATURES = Register("FEATURES", 0x40, "R", tuple(sorted(_FEATURES, key=lambda field: field.low)))
 CURVE_BITS = _whole("CURVE_BITS", 0x44, "R", "The largest SIZE that the commands on curves take")
@@ -120,7 +125,7 @@ COMMAND_LISTS = (
 
 REGISTERS = (
     *(ID, VERSION, MAX_BITS, SIZE, COMMAND, STATUS, CYCLES),
-    *(EVENTS, IRQ_ENABLE, COMMANDS, ABORT, ENTROPY),
+    *(EVENTS, IRQ_ENABLE, COMMANDS, ABORT, ENTROPY, *CURVE_IDS),
     *(FEATURES, CURVE_BITS, SLOTS, SECRET_SLOTS, RESULT_SLOTS, *COMMAND_LISTS[1:]),
 )
 

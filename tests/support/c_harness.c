@@ -15,6 +15,7 @@
 #include "ecc_jobs.h"
 #include "ecc_keys.h"
 #include "ecc_soft_sha512.h"
+#include "ecc_tagged_hash.h"
 
 #define MAX_ARGUMENTS 16
 
@@ -96,6 +97,9 @@ static const ecc_hasher *hasher(void) {
         HASHER(SHA1),     HASHER(SHA224),   HASHER(SHA256),   HASHER(SHA384),   HASHER(SHA512),
         HASHER(SHA3_224), HASHER(SHA3_256), HASHER(SHA3_384), HASHER(SHA3_512),
     };
+    static const ecc_hasher engine = {ecc_sha512, &device, ECC_HASHER_SHA512};
+    if (is_named("engine"))
+        return &engine;
     for (size_t index = 0; index < sizeof all / sizeof *all; index++)
         if (is_named(all[index].context))
             return &all[index];
@@ -140,6 +144,16 @@ static int soft_sha512(void) {
     return 0;
 }
 
+/* Of a key, a start and a message. The last two arguments get the digest and the tag. */
+static ecc_status tagged_sha512(void) {
+    ecc_tagging tagging;
+    const ecc_number start = {a[1], length[1]}, message = {a[2], length[2]};
+    ecc_status status = ecc_tagged_sha512(&device, &tagging, a[0], start, message, a[3]);
+    for (size_t at = 0; at < 8; at++)
+        a[4][at] = (uint8_t)(tagging.tag >> 8 * at);
+    return status;
+}
+
 int attest(ecc_device *, const uint8_t[32], uint8_t[64]); /* the manual's */
 
 #define N(index) ((ecc_number){a[index], length[index]})
@@ -160,6 +174,7 @@ static uint32_t call(const char *name) {
     DRIVER(cycles, d);
     DRIVER(wipe, d);
     DRIVER(abort, d);
+    DRIVER(takes_curve, d, curve());
     DRIVER(load_curve, d, curve());
     DRIVER(load_checked_curve, d, curve());
     DRIVER(build_table, d);
@@ -225,6 +240,7 @@ static uint32_t call(const char *name) {
     DRIVER(random, d, a[0], length[0]);
     ON(run, run());
     ON(soft_sha512, soft_sha512());
+    ON(tagged_sha512, tagged_sha512());
     ON(attest, attest(d, a[0], a[1]));
     ON(enable_interrupt, (ecc_enable_interrupt(d, (int)number(0)), 0));
     ON(set_max_polls, d->max_polls = number(0));

@@ -23,6 +23,23 @@ def _known_answers(bits: int, hardened: bool) -> Iterator[KnownAnswer]:
     yield KnownAnswer("the scalar of an Ed25519 signature", runs)
 
 
+def _one_curve_answers(curve: object) -> Iterator[KnownAnswer]:
+    """The field unit needs an answer of its own: the public key of Alice in RFC 7748."""
+    opposite = {**LOAD.operands, "gx": LOAD.operands["p"] - LOAD.operands["gx"]}
+    refusal = Run(LOAD.command, BITS_25519, opposite, outcome=Outcome.OTHER_CURVE)
+    yield KnownAnswer("the refusal of another curve", [refusal])
+    yield from _known_answers(BITS_25519, hardened=False)
+    key, public = (
+        int.from_bytes(bytes.fromhex(digits), "little")
+        for digits in (
+            "70076d0a7318a57d3c16c17251b26645df4c2f87ebc0992ab177fba51db92c6a",  # clamped
+            "8520f0098930a754748b7ddcb43ef75a0dbf3a0d26381af4eba4a98eaa9b4e6a",
+        )
+    )
+    product = Run(Command.X25519.definition, BITS_25519, {"u": 9, "key": key}, {"result": public})
+    yield KnownAnswer("an X25519 public key", [LOAD, product])
+
+
 _COMMANDS = (
     *(Command.LOAD_25519, Command.X25519, Command.ED25519_TABLE, Command.ED25519_KEY_TABLE),
     *(Command.ED25519_POINT, Command.ED25519_SIGN, Command.ED25519_VERIFY),
@@ -43,6 +60,7 @@ SET = BuiltInSet(
     failed_check=Outcome.BAD_CURVE,
     known_answers=_known_answers,
     table_commands=(Command.ED25519_TABLE, Command.ED25519_KEY_TABLE),
+    one_curve_answers=_one_curve_answers,
     stored_key_load=Command.LOAD_25519,
     stored_key_commands=(
         *(Command.ED25519_BEGIN, Command.ED25519_MESSAGE),

@@ -7,6 +7,8 @@ from ...abi import Outcome
 from ...abi.commands import Command
 from ...abi.internal import Internal
 from ...abi.sets import BuiltInSet, KnownAnswer, Run, commands_beside
+from ...curves.curve import Curve, multiple_of_generator
+from ..samples import sample
 
 METHODS = ("window", "add-always", "double-and-add")
 """The ways to multiply a point, of which a core has one."""
@@ -59,6 +61,33 @@ def toy_for(bits: int) -> Toy:
     return next(toy for toy in TOYS if toy.size <= bits)
 
 
+def toy_on(curve: Curve) -> Toy:
+    """Returns a key on the curve of a core that takes no toy curve."""
+    numbers = {name: getattr(curve, name) for name in Command.LOAD_CURVE.definition.inputs}
+    key = 1 + sample("key", curve.bits) % (curve.n - 1)
+    x, y = multiple_of_generator(curve, key) or curve.generator
+    return Toy(curve.bits, numbers, key, {"result_x": x, "result_y": y})
+
+
+def _one_curve_answers(curve: Curve) -> Iterator[KnownAnswer]:
+    """Two quick refusals, and then a signature, which works modulo both p and n."""
+    toy, n = toy_on(curve), curve.n
+    opposite = toy.curve | {"gy": curve.p - curve.gy}
+    refusal = Run(toy.load.command, toy.size, opposite, outcome=Outcome.OTHER_CURVE)
+    yield KnownAnswer("the refusal of another curve", [refusal])
+    stray = {"x": curve.gx, "y": 0, "key": toy.key}  # G's y is not 0, since its order is odd
+    refusal = Run(Command.MULTIPLY.definition, toy.size, stray, outcome=Outcome.BAD_POINT)
+    yield KnownAnswer("the refusal of a point that is not on the curve", [toy.load, refusal])
+    key, digest = (1 + sample(name, curve.bits) % (n - 1) for name in ("signer", "digest"))
+    r = toy.public_key["result_x"] % n
+    s = pow(toy.key, -1, n) * (digest + r * key) % n
+    operands, sign = {"key": key, "nonce": toy.key, "digest": digest}, Command.SIGN.definition
+    signing = Run(sign, toy.size, operands, {"r": r, "s": s})
+    if not (r and s):  # on a tiny curve
+        signing = Run(sign, toy.size, operands, outcome=Outcome.BAD_NONCE)
+    yield KnownAnswer(f"an ECDSA signature on {curve.name}", [toy.load, signing])
+
+
 def _known_answers(bits: int, hardened: bool) -> Iterator[KnownAnswer]:
     toy = toy_for(bits)
     if hardened and toy is TOYS[-1]:
@@ -90,6 +119,7 @@ SET = BuiltInSet(
     failed_check=Outcome.BAD_CURVE,
     known_answers=_known_answers,
     table_commands=(Command.BUILD_TABLE, Command.BUILD_KEY_TABLE),
+    one_curve_answers=_one_curve_answers,
     stored_key_load=Command.LOAD_CURVE,
     stored_key_commands=(Command.SIGN_STORED,),
 )

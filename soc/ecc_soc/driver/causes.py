@@ -6,6 +6,8 @@ from ecc_core.abi import MIN_BITS, MIN_ORDER, Outcome, Slot
 from ecc_core.abi.commands import BUILT_IN, Command
 
 from .. import registers
+from ..curve_id import identify
+from .advice import built_for
 from .device import MAKING_KEYS, Device
 
 GONE = "The key is no longer in the store: make it again"
@@ -47,6 +49,8 @@ def cause(
             return _curves_flaw(size, "hardened" in device.features, **curve)
         case Outcome.BAD_CURVE if command in MAKING_KEYS:
             return "LOAD_25519 was given other numbers than Curve25519's: load it again"
+        case Outcome.OTHER_CURVE if device.curve_id is not None:
+            return f"{built_for(identify(device.curve_id))}: load its own numbers, at its own size"
         case Outcome.BAD_SIZE if loads_curve:
             return f"A curve's size must be from {MIN_BITS} to {device.curve_bits} bits, not {size}"
         case Outcome.BAD_OPERAND if record.takes_size and numbers.get(Slot.N, 1) % 2 == 0:

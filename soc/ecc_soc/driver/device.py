@@ -35,6 +35,8 @@ class Device:
         Bit c is set if the core has the command c.
     features : frozenset of str
         The fields of FEATURES that are set.
+    curve_id : int or None
+        The checksum of the curve, if the core is built for one.
     secret_slots, result_slots : set of int
         The operand slots that the bus can only write, and those that it can only read.
     """
@@ -204,6 +206,9 @@ class Device:
         if not word:
             raise DeviceError(OBSOLETE_CORE)
         self.features = frozenset(f.name for f in registers.FEATURES.fields if f.of(word))
+        self.curve_id = None
+        if "one_curve" in self.features:  # an older core would refuse the read
+            self.curve_id = join(self.read(*registers.CURVE_IDS), WINDOW_WORD_BITS)
         self.curve_bits, self.slots = held[registers.CURVE_BITS], held[registers.SLOTS]
         self.secret_slots, self.result_slots = (
             {slot for slot in range(self.slots) if held[mask] >> slot & 1}

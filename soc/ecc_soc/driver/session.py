@@ -10,9 +10,12 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from ecc_core.abi import WINDOW_WORD_BITS, Outcome, Slot, describe, slot_name
 from ecc_core.abi.commands import BUILT_IN, Command, Definition
+from ecc_core.curves import Curve
+from ecc_core.curves.curve25519 import CURVE25519
 from fpmm.support.words import join
 
-from .advice import presets_with
+from ..curve_id import AnyCurve, checksum, identify
+from .advice import other_curve, presets_with
 from .causes import cause
 from .device import Device
 from .transports.batch import BatchBus, LostError, Read, Step
@@ -99,6 +102,8 @@ class Session:
         The bits of the widest number, and of the widest curve, that the core takes.
     features : frozenset of str
         The names of the fields of FEATURES that are set, such as "rsa".
+    only_curve : Curve, Curve25519's parameters, or None
+        The curve of a core with the feature "one_curve", if that curve has a name.
     cycles : int
         The clock cycles of the last operation, by the core's own counter.
     setup_cycles : int
@@ -116,11 +121,18 @@ class Session:
         self._setups: dict[int, Setup] = {}  # what the core has loaded, by the loading command
         self._size = self.max_bits = self._device.max_bits
         self.curve_bits, self.features = self._device.curve_bits, self._device.features
+        curve_id = self._device.curve_id
+        self.only_curve = None if curve_id is None else identify(curve_id)
         self.cycles = self.setup_cycles = self.check_cycles = 0
 
     def supports(self, command: int) -> bool:
         """Returns whether this core has the command with that code."""
         return bool(self._device.commands >> command & 1)
+
+    def takes(self, curve: Curve) -> bool:
+        """Returns whether this core can load a Weierstrass curve."""
+        fits = self.supports(Command.LOAD_CURVE) and curve.bits <= self.curve_bits
+        return fits and not self._is_other(curve)
 
     @exclusive
     def wipe(self) -> None:
@@ -134,6 +146,15 @@ class Session:
         self._latest.results = None
         with self._meter.setup():
             self._device.abort()
+
+    def _is_other(self, curve: AnyCurve) -> bool:
+        """Returns whether the core is built for another curve than this."""
+        return self._device.curve_id is not None and self._device.curve_id != checksum(curve)
+
+    def _refuse_other(self, curve: AnyCurve) -> None:
+        """Refuses a curve that the core is not built for, before a load could unload its own."""
+        if self._is_other(curve):
+            raise RefusedError(Outcome.OTHER_CURVE, other_curve(self.only_curve, curve))
 
     def _loaded(self, command: int) -> Setup | None:
         """Returns the very `Setup` that a loading command last took, if the core still has it."""
@@ -179,6 +200,8 @@ class Session:
             return
         if command not in BUILT_IN:
             raise ValueError(f"This core has no command {command}: build one with its program")
+        if Command.LOAD_25519 in (command, BUILT_IN[command].needs):
+            self._refuse_other(CURVE25519)
         is_old = command in _COMPANIONS and self.supports(_COMPANIONS[command])
         way_out = "build it again with this release" if is_old else presets_with(command)
         raise ValueError(f"This core has no command {BUILT_IN[command].name}: {way_out}{otherwise}")

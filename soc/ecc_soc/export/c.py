@@ -2,16 +2,15 @@
 
 import math
 import re
-import struct
 import textwrap
-import zlib
 from pathlib import Path
 
 from ecc_core.abi import EXTRA_SLOT_BITS, MAX_COMMAND, MAX_SLOTS, Outcome, slot_name
 from ecc_core.abi.commands import Command
-from ecc_core.curves import NAMED, SECP256K1, Curve
+from ecc_core.curves import NAMED, Curve
 
 from .. import registers
+from ..curve_id import checksum, crc
 from ..driver.device import USUAL_PRODUCTS_PER_BIT, products_per_bit
 
 FIRMWARE = Path(__file__).parents[1] / "firmware"
@@ -32,7 +31,6 @@ _PUBLIC_RESULTS = {
     Command.SIGN_STORED,
     Command.ED25519_FINISH,
 }
-_WORD = 0xFFFF_FFFF
 # `max_polls` outlasts a scalar multiplication, which is at least this many products for each bit.
 _PRODUCTS_PER_WAIT = 16
 
@@ -112,27 +110,19 @@ def curves_source() -> str:
 
 def checksums_header() -> str:
     """Returns ecc_checksums.h, which identifies the named curves without linking their numbers."""
+    checksums = {
+        f"{curve_identifier(curve).removeprefix('ecc_').upper()}_CHECKSUM": checksum(curve)
+        for curve in NAMED.values()
+    }
     tables = {
-        "CRC_NIBBLES": [f"{_crc(bytes([nibble << 4])):#010x}u" for nibble in range(16)],
-        "NAMED_CHECKSUMS": [f"{checksum(curve):#018x}ull" for curve in NAMED.values()],
-        "SECP256K1_CHECKSUM": [f"{checksum(SECP256K1):#018x}ull"],
+        "CRC_NIBBLES": [f"{crc(bytes([nibble << 4])):#010x}u" for nibble in range(16)],
+        **{name: [f"{value:#018x}ull"] for name, value in checksums.items()},
+        "NAMED_CHECKSUMS": [f"ECC_{name}" for name in checksums],
     }
     lines = ["/* The table of ecc_curve_checksum, and its results for the named curves. */"]
     for name, values in tables.items():
         lines.append(_macro(name, ", ".join(values)))
     return _guarded("ECC_CHECKSUMS_H", lines)
-
-
-def checksum(curve: Curve) -> int:
-    """Returns what the C driver's `ecc_curve_checksum` gives for a curve."""
-    crcs = {name: _crc(getattr(curve, name).to_bytes((curve.bits + 7) // 8)) for name in _NUMBERS}
-    of_n = crcs.pop("n")
-    return _crc(struct.pack("<5I", *crcs.values())) << 32 | of_n
-
-
-def _crc(content: bytes) -> int:
-    """Returns zlib's CRC-32, but with a register that starts at zero and is not inverted."""
-    return zlib.crc32(content, _WORD) ^ _WORD
 
 
 def _macro(head: str, body: str) -> str:

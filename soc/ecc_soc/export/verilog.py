@@ -68,8 +68,10 @@ def modules(
     style = STYLES[bus]
     on_curves = configuration.supports(Command.MULTIPLY)
     method = f" and the method {configuration.method}" if on_curves else ""
+    curve = configuration.fixed_curve
+    scope = f"{curve.name} alone" if curve else f"up to {configuration.max_bits} bits"
     header = (
-        f"The coprocessor for up to {configuration.max_bits} bits, with {family.name} cells"
+        f"The coprocessor for {scope}, with {family.name} cells"
         f"{method}. It is a slave on {style.title}, whose addresses count {style.addresses}. "
         f"{style.reset} is synchronous and active {'high' if style.reset == 'rst' else 'low'}, and "
         "irq is a level. The register map is in ecc_regs.h."

@@ -182,6 +182,12 @@ uint32_t ecc_curve_bits(ecc_device *device) {
     return device->max_bits != 0 ? get(device, ECC_CURVE_BITS) : 0;
 }
 
+uint64_t ecc_curve_id(ecc_device *device) {
+    if (!(ecc_features(device) & ECC_FEATURES_ONE_CURVE_MASK))
+        return 0;
+    return (uint64_t)get(device, ECC_CURVE_ID_1) << 32 | get(device, ECC_CURVE_ID);
+}
+
 int ecc_supports(ecc_device *device, uint32_t command) {
     if (device->max_bits == 0 || command > ECC_MAX_COMMAND)
         return 0;

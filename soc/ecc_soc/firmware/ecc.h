@@ -160,6 +160,10 @@ ecc_status ecc_collect(ecc_device *device, const ecc_result *results, size_t cou
 
 /* ---- ECDH and ECDSA (ecc_weierstrass.c) ---- */
 
+/* Returns whether the core can load a curve. One with ECC_FEATURES_ONE_CURVE_MASK takes only its
+ * own: the load of any other gives ECC_ERROR_OTHER_CURVE, and leaves what was loaded. */
+int ecc_takes_curve(ecc_device *device, const ecc_curve *curve);
+
 /* `curve` must outlive its use. Unless its numbers are a named curve's, the core checks that p and
  * n are prime and that n is the generator's order, which takes about four multiplications. A core
  * without ECC_COMMAND_CHECK_CURVE then gives ECC_ERROR_UNKNOWN_COMMAND. */

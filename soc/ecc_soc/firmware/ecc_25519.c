@@ -44,6 +44,8 @@ ecc_status ecc_load_25519(ecc_device *device) {
     ecc_status status = run(device, ECC_COMMAND_LOAD_25519, operands, COUNT(operands), NULL);
     if (status == ECC_OK)
         device->has_25519 = 1;
+    if (status == ECC_ERROR_UNKNOWN_COMMAND && ecc_features(device) & ECC_FEATURES_ONE_CURVE_MASK)
+        return ECC_ERROR_OTHER_CURVE;
     return status;
 }
 

@@ -63,6 +63,12 @@ static inline int ecc_source_word(ecc_device *device, uint32_t *word) {
  * low word alone, so the result is no named curve's. It is no defence against a forged curve. */
 uint64_t ecc_curve_checksum(const ecc_curve *curve);
 
+/* Runs LOAD_CURVE, and leaves every refusal to the core. It is for a ROM with no room for more. */
+ecc_status ecc_load_numbers(ecc_device *device, const ecc_curve *curve);
+
+/* Returns the checksum of the curve that the core is built for, or 0 if it takes any. */
+uint64_t ecc_curve_id(ecc_device *device);
+
 /* Checks a signature's `options` and whether it can have a recovery id, and decides on a low s. */
 ecc_status ecc_choose_s(ecc_device *device, const ecc_curve *curve, uint32_t options,
                         int wants_recovery_id, uint8_t *low_s);

@@ -42,7 +42,18 @@ static ecc_status start_with_digest(ecc_device *device, uint32_t command, ecc_op
     return start(device, command, operands, count);
 }
 
-ecc_status ecc_load_checked_curve(ecc_device *device, const ecc_curve *curve) {
+static int is_other(ecc_device *device, const ecc_curve *curve) {
+    const uint64_t own = ecc_curve_id(device);
+    return own != 0 && (!ecc_is_consistent(curve) || curve->bits != device->max_bits ||
+                        ecc_curve_checksum(curve) != own);
+}
+
+int ecc_takes_curve(ecc_device *device, const ecc_curve *curve) {
+    return ecc_supports(device, ECC_COMMAND_LOAD_CURVE) && ecc_is_consistent(curve) &&
+           curve->bits <= ecc_curve_bits(device) && !is_other(device, curve);
+}
+
+ecc_status ecc_load_numbers(ecc_device *device, const ecc_curve *curve) {
     size_t bytes = curve->bytes;
     const ecc_operand operands[] = {
         {ECC_LOAD_CURVE_P, curve->p, bytes},
@@ -60,6 +71,10 @@ ecc_status ecc_load_checked_curve(ecc_device *device, const ecc_curve *curve) {
         device->curve = curve;
     device->curve_checksum = 0;
     return status;
+}
+
+ecc_status ecc_load_checked_curve(ecc_device *device, const ecc_curve *curve) {
+    return is_other(device, curve) ? ECC_ERROR_OTHER_CURVE : ecc_load_numbers(device, curve);
 }
 
 /* Shifts `nibbles` times four zero bits into a CRC-32 register. */
@@ -91,6 +106,9 @@ ecc_status ecc_load_curve(ecc_device *device, const ecc_curve *curve) {
     ecc_status status = ecc_load_checked_curve(device, curve);
     if (status != ECC_OK)
         return status;
+    /* A core's own curve was checked when the core was built, and has just been compared. */
+    if ((device->curve_checksum = ecc_curve_id(device)) != 0)
+        return ECC_OK;
     device->curve_checksum = ecc_curve_checksum(curve);
     for (size_t index = 0; index < COUNT(named); index++)
         if (device->curve_checksum == named[index])

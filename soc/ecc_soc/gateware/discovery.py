@@ -7,6 +7,7 @@ from ecc_core.abi.sets import BuiltInSet
 from fpmm.support.words import split
 
 from .. import registers
+from ..curve_id import checksum
 from ..registers import Register
 
 
@@ -21,13 +22,16 @@ def constants(configuration: Configuration) -> dict[Register, int]:
         "drbg": configuration.has_drbg,
         "key_store": configuration.key_slots > 0,
         "both_curves": configuration.keeps_both_curves,
+        "one_curve": configuration.fixed_curve is not None,
     }
+    curve_id = checksum(curve) if (curve := configuration.fixed_curve) else 0
     return {
         registers.ID: registers.IDENTITY,
         registers.VERSION: registers.MAP_VERSION,
         registers.MAX_BITS: configuration.max_bits,
         registers.FEATURES: _mask(f.low for f in registers.FEATURES.fields if has.get(f.name)),
         registers.CURVE_BITS: configuration.curve_limit,
+        **dict(zip(registers.CURVE_IDS, split(curve_id, 32, 2), strict=True)),
         registers.SLOTS: microcode.slots,
         registers.SECRET_SLOTS: _mask(microcode.secret_slots),
         registers.RESULT_SLOTS: _mask(microcode.result_slots),

@@ -9,8 +9,10 @@ from ecc_core.abi.commands import Command
 from ecc_core.config.configuration import Configuration
 from ecc_core.config.presets import resolve
 from ecc_core.curves import Curve
+from ecc_core.curves.curve25519 import CURVE25519
 
-from ..driver.advice import presets_with, too_large
+from ..curve_id import AnyCurve
+from ..driver.advice import other_curve, presets_with, too_large
 from . import layout
 from .toolchain import boot_code
 
@@ -26,6 +28,7 @@ class BootKey:
     digest_bytes: int
     bits: int
     numbers: tuple[bytes, ...]
+    curve: AnyCurve = CURVE25519
 
     @classmethod
     def ecdsa(cls, curve: Curve, point: tuple[int, int], hash_name: str = "sha256") -> Self:
@@ -38,7 +41,7 @@ class BootKey:
         bits = max(MIN_BITS, curve.bits)
         values = (*point, curve.p, curve.a, curve.b, curve.n, curve.gx, curve.gy)
         numbers = tuple(value.to_bytes((bits + 7) // 8, "big") for value in values)
-        return cls(layout.SCHEME_ECDSA, DIGEST_BYTES[hash_name], bits, numbers)
+        return cls(layout.SCHEME_ECDSA, DIGEST_BYTES[hash_name], bits, numbers, curve)
 
     @classmethod
     def ed25519(cls, public_key: bytes) -> Self:
@@ -55,6 +58,8 @@ class BootKey:
     def check_core(self, core: str | Configuration) -> None:
         """Refuses a core that could never verify with this key."""
         configuration = resolve(core)
+        if (own := configuration.fixed_curve) and own != self.curve:
+            raise ValueError(other_curve(own, self.curve))
         command = Command.VERIFY if self.scheme == layout.SCHEME_ECDSA else Command.ED25519_VERIFY
         if not configuration.supports(command):
             way_out = presets_with(command, self.bits)

@@ -80,7 +80,8 @@ def boot_code(*, sha2: bool = False) -> bytes:
     """Returns the boot ROM's code, without its key. With `sha2` the code needs the hash engine."""
     paths = [BOOT / name for name in ("start.c", "sha2.c", "boot.c")]
     script = _script(layout.ROM_BASE, layout.KEY_BASE - layout.ROM_BASE, ram_base=layout.RAM_BASE)
-    return compile_flat(paths, script, options=[f"-DBOOT_HAS_SHA2={int(sha2)}"])
+    whole = "-flto"  # without it, the code that hashes in software does not fit
+    return compile_flat(paths, script, options=[f"-DBOOT_HAS_SHA2={int(sha2)}", whole])
 
 
 def driver_sizes() -> dict[str, int]:

@@ -146,6 +146,14 @@ def test_what_the_cores_lack_is_left_to_the_library(psa):
     assert (answers, core.ran()) == ({Status.NOT_SUPPORTED}, [])
 
 
+def test_a_core_for_one_curve_leaves_the_others_to_the_library(psa):
+    core, key = psa.attach("P-256"), (PAIR | SECP_R1, 256, (77).to_bytes(32))
+    for other in (KEY, (PAIR | SECP_K1, *key[1:]), KEY_25519):
+        assert psa.export_public_key(key) == point(curves.P256, 77)
+        assert psa.export_public_key(other) == Status.NOT_SUPPORTED
+    assert core.ran() == ["LOAD_CURVE", *["PUBLIC_KEY"] * 3]
+
+
 def test_the_first_core_that_can_does(psa):
     small, large = psa.attach("small"), psa.attach("default")
     assert (psa.export_public_key(KEY), len(psa.export_public_key(KEY_25519))) == (POINT, 32)

@@ -13,7 +13,7 @@ from ecc_core.curves import NAMED, Curve, by_name
 
 from ..advice import presets_with
 from ..protocols.curve25519 import SETUP_25519, checked_key
-from ..protocols.weierstrass import Weierstrass, check_scalar, check_size
+from ..protocols.weierstrass import Weierstrass, check_scalar
 from ..session import Erase, RefusedError, Setup, exclusive
 from .handles import StoredKey, handle
 from .slots import LEAST_BITS, Call, KeySlots, Occupant
@@ -69,8 +69,8 @@ class KeyStore(KeySlots, Weierstrass):
         If none has, the key can only be destroyed or locked.
         """
         for curve in curves:
-            check_size(curve, self.curve_bits)
-        named = (curve for curve in NAMED.values() if curve.bits <= self.curve_bits)
+            self._curve_setup(curve)  # which refuses one that the core cannot take
+        named = filter(self.takes, NAMED.values())
         known = [*curves, *named]
         return [self._recognised(occupant, known) for occupant in self._survey()]
 

@@ -133,6 +133,8 @@ class Weierstrass(Session):
             raise
 
     def _curve_setup(self, curve: Curve) -> Setup:
+        if isinstance(curve, Curve):
+            self._refuse_other(curve)
         check_size(curve, self.curve_bits)
         record = Command.LOAD_CURVE.definition
         numbers = {name: getattr(curve, name) for name in record.inputs}

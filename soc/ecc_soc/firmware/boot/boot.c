@@ -3,7 +3,7 @@
  * The image is signed whole, and is run from the RAM in which it was hashed. Nothing else that
  * arrives is trusted. ecc_soc/riscv/key.py makes the key's record and the frame.
  */
-#include "ecc_hash.h"
+#include "ecc_internal.h"
 #include "sha2.h"
 #include "system.h"
 
@@ -52,7 +52,7 @@ static ecc_status verify_ecdsa(ecc_device *device, uint32_t length, const uint8_
     uint8_t digest[64];
     ecc_status status = hash(device, NULL, 0, length, digest);
     if (status == ECC_OK)
-        status = ecc_load_checked_curve(device, &curve); /* it was checked when the ROM was made */
+        status = ecc_load_numbers(device, &curve); /* it was checked when the ROM was made */
     if (status != ECC_OK)
         return status;
     return ecc_verify(device, numbers[0], numbers[1], digest, key->digest_bytes, signature,

@@ -18,6 +18,7 @@ static const uint32_t seal[] = {0x5053412eu, 0x5345414cu};
 typedef struct ecc_psa_core {
     ecc_device *device;
     uint32_t commands[2], curve_bits; /* they never change, so they are read without the lock */
+    uint64_t curve_id;                /* likewise */
     const ecc_psa_curve *loaded[2];   /* Curve25519, and the Weierstrass curve */
     unsigned generator_uses;
     int is_locked;
@@ -87,6 +88,7 @@ psa_status_t ecc_psa_attach(ecc_device *device) {
     core->commands[0] = device->read(device->context, ECC_COMMANDS);
     core->commands[1] = device->read(device->context, ECC_COMMANDS_1);
     core->curve_bits = ecc_curve_bits(device);
+    core->curve_id = ecc_curve_id(device);
     distrust(core);
     return PSA_SUCCESS;
 }
@@ -129,7 +131,8 @@ static int has(const ecc_psa_core *core, uint32_t command) {
 
 static int takes(const ecc_psa_core *core, const ecc_psa_curve *curve) {
     uint32_t load = curve->numbers != NULL ? ECC_COMMAND_LOAD_CURVE : ECC_COMMAND_LOAD_25519;
-    return has(core, load) && size_of(curve) <= core->curve_bits;
+    int is_other = curve->numbers && core->curve_id != 0 && core->curve_id != curve->checksum;
+    return has(core, load) && size_of(curve) <= core->curve_bits && !is_other;
 }
 
 static ecc_psa_core *core_for(const ecc_psa_turn *turn) {

@@ -1,4 +1,5 @@
 /* Keys on curves: generation, public keys, ECDH, X25519 and ECDSA. */
+#include "../ecc_checksums.h"
 #include "../ecc_curves.h"
 #include "ecc_psa_internal.h"
 
@@ -13,39 +14,39 @@
 
 const ecc_psa_curve ecc_psa_curves[] = {
 #if defined(PSA_WANT_ECC_SECP_R1_192)
-    {PSA_ECC_FAMILY_SECP_R1, 192, &ecc_p192},
+    {PSA_ECC_FAMILY_SECP_R1, 192, &ecc_p192, ECC_P192_CHECKSUM},
 #endif
 #if defined(PSA_WANT_ECC_SECP_R1_224)
-    {PSA_ECC_FAMILY_SECP_R1, 224, &ecc_p224},
+    {PSA_ECC_FAMILY_SECP_R1, 224, &ecc_p224, ECC_P224_CHECKSUM},
 #endif
 #if defined(PSA_WANT_ECC_SECP_R1_256)
-    {PSA_ECC_FAMILY_SECP_R1, 256, &ecc_p256},
+    {PSA_ECC_FAMILY_SECP_R1, 256, &ecc_p256, ECC_P256_CHECKSUM},
 #endif
 #if defined(PSA_WANT_ECC_SECP_R1_384)
-    {PSA_ECC_FAMILY_SECP_R1, 384, &ecc_p384},
+    {PSA_ECC_FAMILY_SECP_R1, 384, &ecc_p384, ECC_P384_CHECKSUM},
 #endif
 #if defined(PSA_WANT_ECC_SECP_R1_521)
-    {PSA_ECC_FAMILY_SECP_R1, 521, &ecc_p521},
+    {PSA_ECC_FAMILY_SECP_R1, 521, &ecc_p521, ECC_P521_CHECKSUM},
 #endif
 #if defined(PSA_WANT_ECC_SECP_K1_192)
-    {PSA_ECC_FAMILY_SECP_K1, 192, &ecc_secp192k1},
+    {PSA_ECC_FAMILY_SECP_K1, 192, &ecc_secp192k1, ECC_SECP192K1_CHECKSUM},
 #endif
 #if defined(PSA_WANT_ECC_SECP_K1_256)
-    {PSA_ECC_FAMILY_SECP_K1, 256, &ecc_secp256k1},
+    {PSA_ECC_FAMILY_SECP_K1, 256, &ecc_secp256k1, ECC_SECP256K1_CHECKSUM},
 #endif
 #if defined(PSA_WANT_ECC_BRAINPOOL_P_R1_256)
-    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 256, &ecc_brainpoolp256r1},
+    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 256, &ecc_brainpoolp256r1, ECC_BRAINPOOLP256R1_CHECKSUM},
 #endif
 #if defined(PSA_WANT_ECC_BRAINPOOL_P_R1_384)
-    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 384, &ecc_brainpoolp384r1},
+    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 384, &ecc_brainpoolp384r1, ECC_BRAINPOOLP384R1_CHECKSUM},
 #endif
 #if defined(PSA_WANT_ECC_BRAINPOOL_P_R1_512)
-    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 512, &ecc_brainpoolp512r1},
+    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 512, &ecc_brainpoolp512r1, ECC_BRAINPOOLP512R1_CHECKSUM},
 #endif
 #if defined(PSA_WANT_ECC_MONTGOMERY_255)
-    {PSA_ECC_FAMILY_MONTGOMERY, 255, NULL},
+    {PSA_ECC_FAMILY_MONTGOMERY, 255, NULL, 0},
 #endif
-    {0, 0, NULL},
+    {0, 0, NULL, 0},
 };
 
 /* Plans a turn for `command`, or for X25519 if `on_25519` and the key is on that curve. Returns the

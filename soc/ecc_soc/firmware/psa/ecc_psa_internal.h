@@ -12,6 +12,7 @@ typedef struct {
     psa_ecc_family_t family;
     uint16_t bits;            /* as PSA counts them */
     const ecc_curve *numbers; /* NULL for Curve25519 */
+    uint64_t checksum;        /* of `numbers` */
 } ecc_psa_curve;
 
 /* One operation, which is written as:

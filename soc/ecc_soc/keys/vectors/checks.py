@@ -11,7 +11,7 @@ from ecc_core.curves import Curve
 from ecc_core.curves.named import find
 
 from ...driver.accelerator import Accelerator
-from ...driver.advice import presets_with
+from ...driver.advice import other_curve, presets_with
 from ...driver.session import RefusedError
 from .cases import Case, SkipError
 from .rsa import is_rsa, rsa_run
@@ -30,10 +30,13 @@ class Need:
     name: str
     bits: int
     command: Command
+    curve: Curve | None = None
 
     def unmet(self, device: Accelerator) -> str | None:
         """Returns why a core cannot run test vectors with this need, or None if the core can."""
         limit = device.max_bits if self.command == Command.MODEXP_PUBLIC else device.curve_bits
+        if self.curve and "one_curve" in device.features and not device.takes(self.curve):
+            return other_curve(device.only_curve, self.curve)
         if not device.supports(self.command):
             reason = f"this core has no command {self.command.name}"
         elif self.bits > limit:
@@ -74,7 +77,7 @@ def check_for(case: Case) -> Check:
     else:
         raise SkipError("they are of no kind that is known")
     curve = _curve(case)
-    return Check(Need(curve.name, curve.bits, command), prepare(case, curve))
+    return Check(Need(curve.name, curve.bits, command, curve), prepare(case, curve))
 
 
 def _skip_other_algorithms(case: Case) -> None:

@@ -8,8 +8,9 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from ecc_core import Command, Configuration
 from ecc_core.abi import Usage
 from ecc_core.abi.sets import Run
+from ecc_core.curves import Curve
 from ecc_core.programs.curve25519.parameters import LOAD as LOAD_25519
-from ecc_core.programs.weierstrass.record import toy_for
+from ecc_core.programs.weierstrass.record import Toy, toy_for, toy_on
 
 from ... import registers
 from ...driver.transports.batch import Write
@@ -31,7 +32,7 @@ def known_answers(core: Configuration) -> list[Answer]:
     answers = [Answer("the reset", identity), *own_answers(core)]
     for each in core.command_sets:
         bits = core.max_bits if each.wide else core.curve_limit
-        for known in each.known_answers(bits, core.hardened) if each.known_answers else ():
+        for known in each.answers(bits, core.hardened, core.fixed_curve):
             answers.append(Answer(known.name, _steps(core, *known.runs)))
     if core.large_tables and core.supports(Command.BUILD_TABLE):
         answers.append(_table(core))
@@ -48,9 +49,14 @@ def _steps(core: Configuration, *runs: Run) -> list[Step]:
     return [step for run in runs for step in run_command(core, run)]
 
 
+def _toy(core: Configuration) -> Toy:
+    curve = core.fixed_curve
+    return toy_on(curve) if isinstance(curve, Curve) else toy_for(core.curve_limit)
+
+
 def _table(core: Configuration) -> Answer:
     """A public key by the bank of tables, which no other answer reaches."""
-    toy = toy_for(core.curve_limit)
+    toy = _toy(core)
     build = Run(Command.BUILD_TABLE.definition, toy.size)
     product = Run(Command.PUBLIC_KEY.definition, toy.size, {"key": toy.key}, toy.public_key)
     return Answer("a public key by the table", _steps(core, toy.load, build, product))
@@ -59,7 +65,7 @@ def _table(core: Configuration) -> Answer:
 def _stored_key(core: Configuration) -> Answer:
     """Imports a key. Its agreement with the generator is its public key."""
     if core.supports(Command.LOAD_CURVE):
-        toy = toy_for(core.curve_limit)
+        toy = _toy(core)
         load, key, public_key, generator = toy.load, toy.key, toy.public_key, toy.generator
     else:
         load, private = LOAD_25519, fixed_bytes("key", LOAD_25519.size // 8)

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 from ecc_core import Command, Outcome
-from ecc_core.curves import P256
+from ecc_core.curves import Curve
 
 from ...driver.session import RefusedError
 
@@ -45,15 +45,16 @@ def is_signed(public_key: ec.EllipticCurvePublicKey, signature: bytes) -> bool:
 
 
 def is_low_and_recoverable(
-    key: ec.EllipticCurvePrivateKey, r: int, s: int, recovery_id: int
+    curve: Curve, key: ec.EllipticCurvePrivateKey, r: int, s: int, recovery_id: int
 ) -> bool:
-    """Whether (r, s) is a P-256 key's signature of `MESSAGE`, with a low s and the right id."""
+    """Whether (r, s) is a key's signature of `MESSAGE`, with a low s and the right id."""
     if not is_signed(key.public_key(), utils.encode_dss_signature(r, s)):
         return False
-    total = int.from_bytes(DIGEST) + r * key.private_numbers().private_value
-    nonce = ec.derive_private_key(total * pow(s, -1, P256.n) % P256.n, key.curve)
+    digest = int.from_bytes(DIGEST) >> max(0, 8 * len(DIGEST) - curve.n.bit_length())
+    total = digest + r * key.private_numbers().private_value
+    nonce = ec.derive_private_key(total * pow(s, -1, curve.n) % curve.n, key.curve)
     point = nonce.public_key().public_numbers()
-    return 2 * s < P256.n and recovery_id == (point.y & 1) + 2 * (point.x >= P256.n)
+    return 2 * s < curve.n and recovery_id == (point.y & 1) + 2 * (point.x >= curve.n)
 
 
 def ends_in(outcome: Outcome, operation: Callable[[], object]) -> bool:

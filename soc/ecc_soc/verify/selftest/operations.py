@@ -7,10 +7,11 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils, x25519
 
 from ecc_core import Command, Outcome
-from ecc_core.curves import P256, P384, P521, Curve, Point
+from ecc_core.curves import P384, P521, Curve, Point
 
 from ...driver.accelerator import Accelerator
 from ...driver.protocols.rsa import RsaKey
+from ...references import REFERENCES, first_taken
 from .check import (
     DIGEST,
     ECDSA,
@@ -23,15 +24,15 @@ from .check import (
 )
 
 _RSA_BITS = 1024  # quick on a simulated board
-_CURVES = ((P256, ec.SECP256R1()), (P384, ec.SECP384R1()), (P521, ec.SECP521R1()))
 
 
 def operation_checks(device: Accelerator) -> Iterator[Check]:
     """Yields the checks of whole protocols. RSA comes between curves, to test the changeover."""
-    first, *larger = (
-        list(_weierstrass(device, *pair)) if pair[0].bits <= device.curve_bits else []
-        for pair in _CURVES
-    )
+    first, larger = [], []
+    if curve := first_taken(device):
+        first = list(_weierstrass(device, curve, thorough=True))
+        others = (each for each in (P384, P521) if each != curve and device.takes(each))
+        larger = [_weierstrass(device, each, thorough=False) for each in others]
     for group in (first, _rsa(device), *larger, _curve25519(device)):
         yield from group
 
@@ -41,7 +42,8 @@ def _point(key: ec.EllipticCurvePrivateKey) -> Point:
     return Point(numbers.x, numbers.y)
 
 
-def _weierstrass(device: Accelerator, curve: Curve, reference: ec.EllipticCurve) -> Iterator[Check]:
+def _weierstrass(device: Accelerator, curve: Curve, *, thorough: bool) -> Iterator[Check]:
+    reference, name = REFERENCES[curve], curve.name
     scalar, other = (int.from_bytes(fixed_bytes(name, 80)) % curve.n for name in ("own", "peer"))
     own, peer = (ec.derive_private_key(number, reference) for number in (scalar, other))
 
@@ -71,29 +73,32 @@ def _weierstrass(device: Accelerator, curve: Curve, reference: ec.EllipticCurve)
     def signs_with_low_s() -> bool:
         """Signs with a nonce and with its negative, one of which would give a high s."""
         sign = partial(device.ecdsa_sign_recoverable, curve, scalar, DIGEST, low_s=True)
-        return all(is_low_and_recoverable(own, *sign(nonce=k)) for k in (other, curve.n - other))
+        return all(
+            is_low_and_recoverable(curve, own, *sign(nonce=k)) for k in (other, curve.n - other)
+        )
 
     def checks_curve() -> bool:
         device.check_curve(curve)
         cycles = device.cycles
         numbers = {name: getattr(curve, name) for name in Command.LOAD_CURVE.definition.inputs}
         load = partial(device.run, Command.LOAD_CURVE, curve.bits, **numbers | {"n": curve.p})
-        is_refused, device.cycles = ends_in(Outcome.WRONG_ORDER, load), cycles
+        refusal = Outcome.OTHER_CURVE if "one_curve" in device.features else Outcome.WRONG_ORDER
+        is_refused, device.cycles = ends_in(refusal, load), cycles
         return is_refused
 
     def signs_by_table() -> bool:
         device.build_table(curve)
         return derives() and signs()
 
-    yield Check(f"{curve.name} ECDH", Command.MULTIPLY, agrees)
-    if curve is P256:  # the larger curves run the same microcode, and only test its widths
-        yield Check("P-256 refusal of a bad point", Command.MULTIPLY, refuses_point)
-        yield Check("P-256 public key", Command.PUBLIC_KEY, derives)
-        yield Check("P-256 ECDSA signing", Command.SIGN, signs)
-        yield Check("P-256 ECDSA verification", Command.VERIFY, verifies)
-        yield Check("P-256 low s and recovery id", Command.SIGN_RECOVERABLE, signs_with_low_s)
-        yield Check("P-256 check of the curve", Command.CHECK_CURVE, checks_curve)
-        yield Check("P-256 ECDSA signing by the table", Command.BUILD_TABLE, signs_by_table)
+    yield Check(f"{name} ECDH", Command.MULTIPLY, agrees)
+    if thorough:  # the larger curves run the same microcode, and only test its widths
+        yield Check(f"{name} refusal of a bad point", Command.MULTIPLY, refuses_point)
+        yield Check(f"{name} public key", Command.PUBLIC_KEY, derives)
+        yield Check(f"{name} ECDSA signing", Command.SIGN, signs)
+        yield Check(f"{name} ECDSA verification", Command.VERIFY, verifies)
+        yield Check(f"{name} low s and recovery id", Command.SIGN_RECOVERABLE, signs_with_low_s)
+        yield Check(f"{name} check of the curve", Command.CHECK_CURVE, checks_curve)
+        yield Check(f"{name} ECDSA signing by the table", Command.BUILD_TABLE, signs_by_table)
 
 
 def _curve25519(device: Accelerator) -> Iterator[Check]:

@@ -7,17 +7,21 @@ from ecc_core import Outcome
 from ecc_core.abi.sets import CommandSet, KnownAnswer
 from ecc_core.programs.catalog import SETS
 
+from ...curve_id import AnyCurve
 from ...driver.accelerator import Accelerator
 from .check import Check, ends_in
 
 
-def set_checks(device: Accelerator, own: Iterable[CommandSet]) -> Iterator[Check]:
-    """Yields the known answers of each built-in set that the core announces, and of `own`."""
+def set_checks(
+    device: Accelerator, own: Iterable[CommandSet], curve: AnyCurve | None
+) -> Iterator[Check]:
+    """Yields the known answers of each built-in set that the core announces, and of `own`.
+
+    `curve` is the one that the core is built for, if any.
+    """
     for each in (*(SETS[name] for name in SETS if name in device.features), *own):
-        if each.known_answers is None:
-            continue
         bits = device.max_bits if each.wide else device.curve_bits
-        for answer in each.known_answers(bits, "hardened" in device.features):
+        for answer in each.answers(bits, "hardened" in device.features, curve):
             name = answer.name[:1].upper() + answer.name[1:]
             yield Check(name, None, partial(_is_given, device, answer))
 

@@ -21,6 +21,7 @@ from ...driver.key_store.handles import StoredKey
 from ...driver.protocols.nonces import nonces
 from ...driver.session import RefusedError
 from ...driver.transports.bus import DeviceError
+from ...references import REFERENCES, first_taken
 from ...registers import HASH_ALGORITHMS
 from .check import (
     DIGEST,
@@ -59,6 +60,8 @@ def hash_checks(device: Accelerator) -> Iterator[Check]:
 
 def store_checks(device: Accelerator) -> Iterator[Check]:
     """Yields checks of the random generator, and of each way to make and to use a stored key."""
+    taken = first_taken(device)
+    curve = taken or P256  # without one, its checks are left out
 
     def varies() -> bool:
         """The core itself tests the noise. This finds a generator that has stopped."""
@@ -66,34 +69,34 @@ def store_checks(device: Accelerator) -> Iterator[Check]:
         return len({drawn[start : start + 8] for start in range(0, 64, 8)}) == 8
 
     def signs() -> bool:
-        scalar = int.from_bytes(fixed_bytes("own", 31))
-        own = ec.derive_private_key(scalar, ec.SECP256R1())
-        nonce = ec.derive_private_key(next(nonces(P256.n, scalar, DIGEST, "sha256")), own.curve)
-        with _borrowed(device, device.import_key(P256, scalar, usage="sign")) as key:
+        scalar = int.from_bytes(fixed_bytes("own", 31)) % curve.n
+        own = ec.derive_private_key(scalar, REFERENCES[curve])
+        nonce = ec.derive_private_key(next(nonces(curve.n, scalar, DIGEST, "sha256")), own.curve)
+        with _borrowed(device, device.import_key(curve, scalar, usage="sign")) as key:
             signature = key.sign(MESSAGE, _Deterministic(hashes.SHA256()))
         r, _ = utils.decode_dss_signature(signature)
-        is_rfc6979 = r == nonce.public_key().public_numbers().x % P256.n
+        is_rfc6979 = r == nonce.public_key().public_numbers().x % curve.n
         return is_rfc6979 and is_signed(own.public_key(), signature)
 
     def signs_with_low_s() -> bool:
-        own = ec.generate_private_key(ec.SECP256R1())
+        own = ec.generate_private_key(REFERENCES[curve])
         scalar = own.private_numbers().private_value
-        with _borrowed(device, device.import_key(P256, scalar, usage="sign")) as key:
+        with _borrowed(device, device.import_key(curve, scalar, usage="sign")) as key:
             signature = key.sign_recoverable(MESSAGE, ECDSA, low_s=True)
-        return is_low_and_recoverable(own, *signature)
+        return is_low_and_recoverable(curve, own, *signature)
 
     def agrees() -> bool:
-        peer = ec.generate_private_key(ec.SECP256R1())
-        with _borrowed(device, device.generate_key(P256, usage="agree")) as key:
+        peer = ec.generate_private_key(REFERENCES[curve])
+        with _borrowed(device, device.generate_key(curve, usage="agree")) as key:
             refuses = ends_in(Outcome.WRONG_USAGE, partial(key.sign, MESSAGE, ECDSA))
             shared = key.exchange(ec.ECDH(), peer.public_key())
         return refuses and shared == peer.exchange(ec.ECDH(), key.public_key())
 
     def derives() -> bool:
         """The device secret is unknown here, so there is no known answer."""
-        curve, found = P256 if device.supports(Command.LOAD_CURVE) else "Ed25519", []
+        kind, found = taken or "Ed25519", []
         for label in (MESSAGE, _LONG, MESSAGE):
-            with _borrowed(device, device.derive_key(curve, label, usage="sign")) as key:
+            with _borrowed(device, device.derive_key(kind, label, usage="sign")) as key:
                 found.append(key.public_key())
         return found[0] == found[2] != found[1]
 
@@ -108,13 +111,16 @@ def store_checks(device: Accelerator) -> Iterator[Check]:
             return key.exchange(peer.public_key()) == peer.exchange(key.public_key())
 
     yield Check("The random generator", Command.RANDOM, varies)
+    on_curve = [
+        (f"{curve.name} ECDSA with an imported key", Command.SIGN_STORED, signs),
+        (f"{curve.name} ECDH with a generated key", Command.SIGN_STORED, agrees),
+    ]
+    if device.supports(Command.SIGN_RECOVERABLE):  # a store has the options if the core has that
+        name = f"{curve.name} low s and recovery id with a stored key"
+        on_curve.insert(1, (name, Command.SIGN_STORED, signs_with_low_s))
     for name, command, passes in (
-        ("P-256 ECDSA with an imported key", Command.SIGN_STORED, signs),
-        # A core has the options for these exactly if it has both commands.
-        *[("P-256 low s and recovery id with a stored key", Command.SIGN_STORED, signs_with_low_s)]
-        * device.supports(Command.SIGN_RECOVERABLE),
-        ("P-256 ECDH with a generated key", Command.SIGN_STORED, agrees),
-        ("Derivation of keys", Command.DERIVE_KEY, derives),
+        *(on_curve if taken else ()),
+        ("Derivation of keys", Command.DERIVE_KEY if taken else Command.ED25519_BEGIN, derives),
         ("Ed25519 with an imported key", Command.ED25519_BEGIN, signs_ed25519),
         ("X25519 with a generated key", Command.ED25519_BEGIN, agrees_x25519),
     ):
