@@ -6,6 +6,8 @@ OPERATIONS = {
     "table": "Building the table",
     "sign": "ECDSA sign",
     "verify_with_table": "ECDSA verify",
+    "key_table": "Building a key's table",
+    "verify_known": "ECDSA verify, known key",
     "load_25519": "Curve25519 setup",
     "x25519": "X25519",
     "P-256": "k*P on P-256",
@@ -21,6 +23,8 @@ OPERATIONS = {
     "ed25519_table": "Building Ed25519's table",
     "ed25519_sign": "Ed25519 sign",
     "ed25519_verify": "Ed25519 verify",
+    "ed25519_key_table": "Building an Ed25519 key's table",
+    "ed25519_verify_known": "Ed25519 verify, known key",
     **{
         f"{key}{suffix}": f"{label}{suffix}"
         for key, label in (

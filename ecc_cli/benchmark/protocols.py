@@ -25,6 +25,10 @@ def count_cycles(configuration: Configuration) -> dict[str, int]:
             cycles |= {"table": device.table_cycles, "sign": device.cycles}
             valid &= device.ecdsa_verify(P256, point, _DIGEST, signature)
             cycles["verify_with_table"] = device.cycles
+            if configuration.machine.pages:
+                device.build_table(P256, public_key=point)
+                valid &= device.ecdsa_verify(P256, point, _DIGEST, signature)
+                cycles |= {"key_table": device.table_cycles, "verify_known": device.cycles}
         if device.supports(Command.CHECK_CURVE):
             device.check_curve(P256)
             cycles["check_curve"] = device.cycles
@@ -36,6 +40,12 @@ def count_cycles(configuration: Configuration) -> dict[str, int]:
             cycles["ed25519_sign"] = device.cycles
             valid &= device.ed25519_verify(public, _DIGEST, signed)
             cycles["ed25519_verify"] = device.cycles
+            if configuration.machine.pages:
+                before = device.setup_cycles
+                device.ed25519_build_table(public_key=public)
+                cycles["ed25519_key_table"] = device.setup_cycles - before
+                valid &= device.ed25519_verify(public, _DIGEST, signed)
+                cycles["ed25519_verify_known"] = device.cycles
     if not valid:
         raise ecc_soc.DeviceError("The core did not verify its own signature")
     return cycles

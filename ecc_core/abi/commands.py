@@ -132,7 +132,7 @@ class Command(Catalog):
     )
     BUILD_TABLE = Definition(
         5,
-        "Makes SIGN and PUBLIC_KEY faster, until the next load or reset",
+        "Makes SIGN, PUBLIC_KEY and VERIFY faster, until the next load or reset",
         errors=(Outcome.NO_CURVE, Outcome.NOT_IN_SUBGROUP),
         needs=LOAD_CURVE.code,
     )

@@ -73,7 +73,8 @@ class Configuration:
         `fermat` inverts by a power, on the multipliers. `divsteps` adds an `fpmm.Inverter`, which
         is several times as fast.
     large_tables : bool
-        With `fast_ecdsa`: a RAM for pages of tables, which speed up signing and verifying.
+        With `fast_ecdsa`: a RAM for pages of tables, which speed up signing and verifying,
+        and hold two known keys for each kind of curve.
     hardened : bool
         Blinds every use of a secret on a Weierstrass curve or Curve25519, and runs two copies of
         the core that must agree. It needs the `window` method.

@@ -173,7 +173,7 @@ ecc_status ecc_load_curve(ecc_device *device, const ecc_curve *curve);
  * that check before. */
 ecc_status ecc_load_checked_curve(ecc_device *device, const ecc_curve *curve);
 
-/* Makes ecc_sign and ecc_public_key faster until the next load, on the cores that support it. */
+/* Makes ecc_sign, ecc_public_key and ecc_verify faster until the next load. Not every core can. */
 ecc_status ecc_build_table(ecc_device *device);
 
 /* ecc_build_table, after checking a public key. On a core with large tables it also makes

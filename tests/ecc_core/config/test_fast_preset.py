@@ -109,6 +109,8 @@ def exceptional_additions(n, teeth, stride, order):
             for table in order:
                 places = [tooth * stride for tooth in range(table * teeth, (table + 1) * teeth)]
                 entry = sum((signs >> place + column & 1 or -1) << place for place in places)
+                if table == 1 and order == (1, 0) and column < stride - 1:  # as (P + Q) + P
+                    steps.append(0 in ((total // 2 - entry) % n, (total // 2 + entry) % n))
                 steps.append(0 in ((total - entry) % n, (total + entry) % n))
                 total += entry
         assert total == k

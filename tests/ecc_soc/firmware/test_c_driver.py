@@ -11,7 +11,7 @@ from sympy import nextprime
 from ecc_core import Command, Outcome, Slot, curves
 from ecc_soc import registers
 from tests.support.c_driver import Output, needs_cc
-from tests.support.curves import reference
+from tests.support.curves import reference, signature
 
 pytestmark = needs_cc
 OK, UNKNOWN_CORE, TIMEOUT, BUSY = Outcome.SUCCESS, 0x100, 0x101, 0x102
@@ -73,6 +73,31 @@ def test_the_table_makes_it_faster(tiny):
     assert tiny.build_table() == OK
     assert tiny.public_key(THREE, Output(14), Output(14)) == (OK, *THREE_G)
     assert 0 < tiny.cycles() < before
+
+
+@pytest.mark.parametrize("c", ["fast"], indirect=True)
+def test_known_keys_make_verifying_faster(c):
+    curve, digest = curves.P256, bytes(31) + b"\7"
+    x, y, r, s = (
+        int(n).to_bytes(32) for n in (*reference(curve, 3**99), *signature(curve, 3**99, 5, 7))
+    )
+    assert c.load_curve(b"p256") == OK
+    assert c.build_key_table(x, x) == Outcome.BAD_POINT
+    assert c.build_key_table(x, None) == Outcome.BAD_OPERAND
+    assert c.verify(x, y, digest, r, s) == OK
+    before = c.cycles()
+    assert c.build_key_table(x, y) == c.verify(x, y, digest, r, s) == OK
+    assert c.cycles() < before / 2
+
+    theirs = ed25519.Ed25519PrivateKey.from_private_bytes(bytes(32))
+    public, signed = theirs.public_key().public_bytes_raw(), theirs.sign(b"")
+    challenge = hashlib.sha512(signed[:32] + public).digest()
+    assert c.load_25519() == OK
+    assert c.ed25519_build_key_table(bytes(32)) == Outcome.BAD_POINT
+    assert c.ed25519_verify(public, challenge, signed) == OK
+    before = c.cycles()
+    assert c.ed25519_build_key_table(public) == c.ed25519_verify(public, challenge, signed) == OK
+    assert c.cycles() < before / 2
 
 
 def test_x25519(c):
