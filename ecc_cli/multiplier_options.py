@@ -35,6 +35,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "spec": {"metavar": "NAME", "help": "one of the paper's designs, such as F44D"},
     "elements": {"type": int, "metavar": "N", "help": "the number of processing elements"},
     "dsp": {"type": int, "metavar": "N", "help": "the number of DSP blocks"},
+    "prime": {
+        "metavar": "P",
+        "help": "the fixed modulus: a number, a sum such as 2^255-19, or a curve such as P-256",
+    },
+    "rows": {"type": int, "metavar": "N", "help": "the number of DSP blocks for each limb"},
 }
 
 
@@ -80,8 +85,9 @@ def given_options(arguments: Namespace) -> dict[str, Any]:
 def multiplier_maker(arguments: Namespace, family: Family) -> Callable[[], Multiplier]:
     """Returns a function that builds the chosen multiplier. Refuses bad parameters at once."""
     options = given_options(arguments)
-    if not options.keys() & {"bits", "spec"}:
-        raise ValueError("--multiplier needs --bits")
+    if not options.keys() & {"bits", "spec", "prime"}:
+        takes_prime = "prime" in catalog.DESIGNS[arguments.multiplier].options
+        raise ValueError(f"--multiplier needs {'--prime or ' * takes_prime}--bits")
     make = partial(catalog.make, arguments.multiplier, family=family, **options)
     make()
     return make

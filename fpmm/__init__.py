@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .multipliers.mersenne import MersenneBooth, MersenneDSP, MersenneMontgomery, MersenneSerial
     from .multipliers.pe_chain import PEChain
     from .multipliers.rectangular import RectangularFPMM
+    from .multipliers.solinas.multiplier import Solinas
     from .multipliers.systolic import Systolic
     from .radix2.unit import Radix2Unit
 else:
@@ -36,6 +37,7 @@ __all__ = [
     "Radix2Unit",
     "RectangularFPMM",
     "Secrecy",
+    "Solinas",
     "Systolic",
     "Timing",
     "cells",

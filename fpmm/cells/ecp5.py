@@ -23,7 +23,7 @@ from ..hdl.pipeline import Taps
 from ..support.words import count_words, join, split
 from .accumulator import Accumulator
 from .description import Family, Router, Synthesis
-from .limbs import LIMB_BITS, LimbCells
+from .limbs import LIMB_BITS, LimbCells, extended, product_model, replica_model
 from .mac import Mac, Packing, hold_factors
 from .primitive import with_model
 from .ram import Ram
@@ -115,31 +115,22 @@ class CarryChainAccumulator(Accumulator):
         return total
 
 
-def _extended(m: Module, value: Value, shape: Shape) -> Signal:
-    m.d.comb += (wide := Signal(shape, name="extended")).eq(value)
-    return wide
-
-
 class Ecp5Limbs(LimbCells):
     """`LimbCells` from a signed MULT18X18D, a chain of CCU2C cells, and a kept TRELLIS_FF."""
 
     @staticmethod
     def product(m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
-        x, y = (_extended(m, factor, signed(LIMB_BITS)) for factor in (x, y))
+        x, y = (extended(m, factor, signed(LIMB_BITS)) for factor in (x, y))
         product = Signal(signed(2 * LIMB_BITS), name=name)
-
-        def model(m: Module, x: Value, load: Value, y: Value) -> None:
-            m.d.comb += product.eq(LimbCells.product(m, name, x.as_signed(), load, y.as_signed()))
-
         block = _multiplier(x, load, y, product, is_signed=True)
-        m.submodules[name] = with_model(block, model, (x, load, y))
+        m.submodules[name] = with_model(block, product_model(name, product), (x, load, y))
         return product
 
     @staticmethod
     def gated_sum(
         m: Module, name: str, shape: Shape, y: Value, x: Value, *, gate: Value, carry: Value | None
     ) -> Value:
-        x, y = (_extended(m, term, shape) for term in (x, y))
+        x, y = (extended(m, term, shape) for term in (x, y))
         table = _A_AND_C_XNOR_B if carry is None else _A_AND_C_XOR_B
         carry_in = _HIGH if carry is None else carry
         below = [] if isinstance(carry, Const) and not carry.value else [carry_in]
@@ -153,18 +144,14 @@ class Ecp5Limbs(LimbCells):
             m.d.comb += bits.eq(total << len(below))
 
         with_model(first, model, (y, x, gate, carry_in))
-        return _extended(m, bits[len(below) :], shape)
+        return extended(m, bits[len(below) :], shape)
 
     @staticmethod
     def replica(m: Module, name: str, bit: Value) -> Value:
         copy = Signal(name=name)
         ports = {"i_CLK": ClockSignal(), "i_LSR": _LOW, "i_DI": bit, "o_Q": copy}
         cell = Instance("TRELLIS_FF", a_keep=1, p_CEMUX="1", p_GSR="DISABLED", **ports)
-
-        def model(m: Module, bit: Value) -> None:
-            m.d.sync += copy.eq(bit)
-
-        m.submodules += with_model(cell, model, (bit,))
+        m.submodules += with_model(cell, replica_model(copy), (bit,))
         return copy
 
 

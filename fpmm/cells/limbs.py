@@ -1,9 +1,17 @@
 """The cells of arithmetic on signed limbs, in their portable form."""
 
+from collections.abc import Callable
+
 from amaranth import Module, Mux, Shape, Signal, Value, signed
 
 LIMB_BITS = 18
 """The widest signed factor of `LimbCells.product`."""
+
+
+def extended(m: Module, value: Value, shape: Shape) -> Signal:
+    """Returns `value` in another shape, as a primitive's pins need it."""
+    m.d.comb += (wide := Signal(shape, name="extended")).eq(value)
+    return wide
 
 
 class LimbCells:
@@ -40,3 +48,21 @@ class LimbCells:
         copy = Signal(name=name, reset_less=True)
         m.d.sync += copy.eq(bit)
         return copy
+
+
+def product_model(name: str, product: Signal) -> Callable[..., None]:
+    """Returns the model, for `with_model`, of a block that does `LimbCells.product`."""
+
+    def model(m: Module, x: Value, load: Value, y: Value) -> None:
+        m.d.comb += product.eq(LimbCells.product(m, name, x.as_signed(), load, y.as_signed()))
+
+    return model
+
+
+def replica_model(copy: Signal) -> Callable[..., None]:
+    """Returns the model, for `with_model`, of a flip-flop that does `LimbCells.replica`."""
+
+    def model(m: Module, bit: Value) -> None:
+        m.d.sync += copy.eq(bit)
+
+    return model

@@ -3,10 +3,11 @@
 from functools import partial
 from typing import Any
 
-from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal, Value
+from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal, Value, signed
 
 from ..hdl.pipeline import register
 from .description import Family, Synthesis
+from .limbs import LIMB_BITS, LimbCells, extended, product_model, replica_model
 from .mac import Mac, Packing, hold_factors
 from .primitive import with_model
 from .ram import InferredRam
@@ -87,26 +88,67 @@ class WideDSP48E1(WideMac):
         )
 
 
+def _registered_ports(load: Value, *, short: bool, deep: bool) -> dict[str, Any]:
+    """Returns the clock, enables and modes of a DSP48E1 that registers its factors and its result.
+
+    It keeps B while `load` is low. `short` and `deep` are as for `Mac`.
+    """
+    return {
+        **{f"p_{name}REG": 0 for name in _UNREGISTERED.split()},
+        **{f"p_{name}REG": 1 + deep for name in ("A", "ACASC", "B", "BCASC")},
+        "p_PREG": 1,
+        "p_MREG": int(not short),
+        **{f"i_{name}": Const(1) for name in _ENABLED.split()},
+        **{f"i_{name}": Const(0, width) for name, width in _TIED_LOW.items()},
+        "i_CLK": ClockSignal(),
+        "i_CEB1": load,
+        "i_CEB2": Const(1) if deep else load,
+        # The pre-adder is not in use. But unless these two say that it is taken, Yosys packs
+        # the registers or the adder before A into it, and overwrites AREG.
+        "p_ADREG": 1,
+        "i_INMODE": Const(0b00100, 5),
+    }
+
+
+class Xc7Limbs(LimbCells):
+    """`LimbCells` from a DSP48E1, whose factors are always signed, and a kept FDRE."""
+
+    @staticmethod
+    def product(m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
+        x, y = (extended(m, factor, signed(LIMB_BITS)) for factor in (x, y))
+        total = Signal(signed(48), name=name)
+        block = Instance(
+            "DSP48E1",
+            i_A=extended(m, y, signed(30)),
+            i_B=x,
+            i_C=Const(0, 48),
+            i_OPMODE=Const(_ADDEND[None] << 4 | _PRODUCT, 7),
+            o_P=total,
+            **_registered_ports(load, short=True, deep=False),
+        )
+        m.submodules[name] = with_model(block, product_model(name, total), (x, load, y))
+        return total[: 2 * LIMB_BITS].as_signed()
+
+    @staticmethod
+    def replica(m: Module, name: str, bit: Value) -> Value:
+        copy = Signal(name=name)
+        ports = {"i_C": ClockSignal(), "i_CE": Const(1), "i_R": Const(0, 1), "i_D": bit}
+        cell = Instance("FDRE", a_keep=1, p_INIT=Const(0, 1), o_Q=copy, **ports)
+        m.submodules += with_model(cell, replica_model(copy), (bit,))
+        return copy
+
+
 class DSP48E1(Mac):
     """The Xilinx 7 series' DSP cell: all of it in one DSP48E1, cascade included."""
 
     has_lut_ram = True
     packing = Packing.ANYTHING
     wide = WideDSP48E1
+    limbs = Xc7Limbs
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        ports: dict[str, Any] = {
-            **{f"p_{name}REG": 0 for name in _UNREGISTERED.split()},
-            **{f"p_{name}REG": 1 + self.deep for name in ("A", "ACASC", "B", "BCASC")},
-            "p_PREG": 1,
-            "p_MREG": int(not self.short),
-            **{f"i_{name}": Const(1) for name in _ENABLED.split()},
-            **{f"i_{name}": Const(0, width) for name, width in _TIED_LOW.items()},
-        }
-        # The pre-adder is not in use. But unless these two say that it is taken, Yosys packs
-        # the registers or the adder before A into it, and overwrites AREG.
-        ports |= {"p_ADREG": 1, "i_INMODE": Const(0b00100, 5)}
+        ports = _registered_ports(self.load, short=self.short, deep=self.deep)
         shift = None if self.short else self.shift
         if shift is None:
             ports["i_C"] = Const(0, 48) if self.short else Cat(self.c, Const(0, 48 - self.width))
@@ -115,11 +157,8 @@ class DSP48E1(Mac):
         total = Signal(48)
         dsp = Instance(
             "DSP48E1",
-            i_CLK=ClockSignal(),
             i_A=Cat(self.y, Const(0, 13)),
             i_B=Cat(self.x, Const(0, 1)),
-            i_CEB1=self.load,
-            i_CEB2=Const(1) if self.deep else self.load,
             i_OPMODE=Const(_ADDEND[shift] << 4 | _PRODUCT, 7),
             o_P=total,
             o_PCOUT=self.cascade_out,

@@ -6,6 +6,7 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import data, wiring
 
 from ..multipliers.interface import Multiplier
+from ..multipliers.solinas.primes import spell
 from .testbench import test_bench
 from .verilog import PREAMBLE, to_verilog
 
@@ -45,8 +46,10 @@ def multiplier_files(unit: Multiplier, name: str) -> dict[str, str]:
     plain = PlainPorts(unit)
     words, p = unit.max_words, unit.fixed_modulus or (1 << unit.bits) - 1
     bounds = {p: "p", p + 1: "p + 1", 2 * p: "2p"}
-    operand, product = bounds[unit.operand_bound(p)], bounds[unit.product_bound(p)]
-    modulus = f"2^{unit.bits} - 1" if unit.fixed_modulus else "any odd number, loaded first"
+    limits = unit.operand_bound(p), unit.product_bound(p)
+    operand, product = (bounds.get(limit) or spell(limit) for limit in limits)
+    modulus = f"{p:#x}" if p & p + 1 else f"2^{unit.bits} - 1"
+    modulus = modulus if unit.fixed_modulus else "any odd number, loaded first"
     header = f"""
 // product = a * b / 2^{unit.radix(words).bit_length() - 1} mod p, where p is {modulus}.
 // With p of up to {unit.bits} bits, operands below {operand} give a product below {product}.

@@ -13,6 +13,7 @@ from .interface import Multiplier
 from .mersenne import MersenneBooth, MersenneDSP, MersenneMontgomery, MersenneSerial
 from .pe_chain import PEChain
 from .rectangular import RectangularFPMM
+from .solinas.multiplier import Solinas
 from .systolic import Systolic
 
 
@@ -56,6 +57,7 @@ DESIGNS = {
     "pe-chain": Design(PEChain, ("elements", "word_bits", "words", "min_bits"), ("cell", "ram")),
     "iddmm": Design(IDDMM, ("word_bits", "min_bits"), ("cell",)),
     "folding": Design(Folding, ("min_bits",), ("cell",)),
+    "solinas": Design(Solinas, ("prime", "rows"), ("cell",)),
 }
 
 

@@ -59,10 +59,14 @@ class Multiplier(wiring.Component):
         unloading: it is the cycles from the last operand word in to the first product word out.
     fixed_modulus : int or None
         The only modulus of a special-purpose design, which takes and ignores `modulus`.
+    has_signed_limbs : bool
+        The design has a `fixed_modulus` and computes in two's complement. `fpmm prove` chooses its
+        algebra by this.
     """
 
     counts_transfer = True
     fixed_modulus: int | None = None
+    has_signed_limbs = False
 
     words: Signal
     modulus: stream.Interface

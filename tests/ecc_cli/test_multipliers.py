@@ -64,6 +64,10 @@ def test_check_catches_a_rare_fault_and_a_hang():
         ("fpmm --spec F44D --slots 2", "goes with no other"),
         ("systolic --bits 256 --words 7", "not 7"),
         ("iddmm --bits 256 --word-bits 34", "not 34"),
+        ("solinas", "needs --prime or --bits"),
+        ("solinas --prime 2^255-19 --bits 256", "The prime Curve25519 has 255 bits, not 256"),
+        ("solinas --prime 0xa9fb57dba1eea9bc3e660a909d838d73", "is not sparse enough"),
+        ("fpmm --bits 256 --prime P-256", "has no option prime"),
         ("fpmm --bits 256 --vectors 0", "must be an integer from 1"),
     ],
 )

@@ -66,7 +66,8 @@ def vendor_models(family):
     )
     if family == "ecp5":
         parts = [(library / name).read_text() for name in ("common_sim.vh", "ccu2c_sim.vh")]
-        used = re.findall(r"^module (?:LUT[24]|CCU2C)\b.*?^endmodule", "".join(parts), re.M | re.S)
+        wanted = r"^module (?:LUT[24]|CCU2C|TRELLIS_FF)\b.*?^endmodule"
+        used = re.findall(wanted, "".join(parts), re.M | re.S)
         return "\n".join([*used, ECP5_MODELS])
     models = "`define NO_ICE40_DEFAULT_ASSIGNMENTS\n" + (library / "cells_sim.v").read_text()
     # Yosys's SB_MAC16 starts undefined; the real one starts at zero.

@@ -24,8 +24,15 @@ MULTIPLIERS = {
     "narrow-fpmm": ("fpmm", {"word_bits": ONE_DIGIT, "variant": "small", "ram": "block"}),
     "wide-systolic": ("systolic", {"bits": 190, "words": 8}),
     "long-mersenne": ("mersenne-dsp", {"bits": 127, "dsp": 2}),
+    "P-256": ("solinas", {"bits": 256}),
+    "toy-solinas": ("solinas", {"bits": 31, "rows": 2}),
 }
-QUICK = {"S44B-ecp5-script", "S44B-ice40-script", "short-chain-xc7-script"}
+QUICK = {
+    "S44B-ecp5-script",
+    "S44B-ice40-script",
+    "short-chain-xc7-script",
+    "toy-solinas-ecp5-script",
+}
 
 
 def multiplies_right(unit, netlist):
