@@ -16,6 +16,7 @@ from .graph import Graph
 from .ports import Machine
 from .refusal import NotProvedError, Place
 from .search import Search
+from .signed.claim import prove_signed_product
 from .symbols import Symbols
 from .witness import FailingInput, find_failing_input
 
@@ -80,6 +81,8 @@ def prove_multiplier(
     """
     if not isinstance(unit, Multiplier):
         raise TypeError(f"Unit must be a Multiplier, not {unit!r}")
+    if unit.has_signed_limbs and unit.fixed_modulus is None:
+        raise ValueError("A multiplier with signed limbs must have a fixed modulus")
     if schedules not in (None, *SCHEDULES):
         raise ValueError(f"Schedules must be one of {', '.join(SCHEDULES)}, not {schedules!r}")
     with _without_collection():
@@ -177,7 +180,10 @@ class _Size:
         if index == self.words - 1:
             product = [self._right[tag, context, each] for each in range(self.words)]
             pair, modulus = self._symbols.pair(tag), self._symbols.moduli[context]
-            excess = prove_product(self._symbols, product, pair, modulus, place)
+            if self._machine.unit.has_signed_limbs:
+                excess = prove_signed_product(self._symbols, product, pair, place)
+            else:
+                excess = prove_product(self._symbols, product, pair, modulus, place)
             self._excess = max(self._excess, excess)
 
     def _compare(self, which: tuple[int, int, int], word: Value, place: Place) -> None:

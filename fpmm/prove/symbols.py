@@ -7,6 +7,7 @@ from .algebra.operators import Operators
 from .algebra.polynomials import ONE, Polynomial, combine, joined, variables_of
 from .algebra.values import Value
 from .algebra.vectors import Vector
+from .signed.operators import SignedOperators
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Modulus:
 
 @dataclass(frozen=True)
 class Pair:
-    """Symbolic operands: any two numbers that fit the ports."""
+    """Symbolic operands: any two numbers that fit the ports or, with signed limbs, the bound."""
 
     a: list[Value]
     b: list[Value]
@@ -32,7 +33,7 @@ class Symbols:
 
     def __init__(self, unit: Multiplier, words: int) -> None:
         self.unit, self.words = unit, words
-        self.operators = Operators()
+        self.operators = SignedOperators() if unit.has_signed_limbs else Operators()
         self._pairs: dict[int, Pair] = {}
         self.moduli = [self._modulus() for _ in range(unit.contexts)]
         self.operators.recognise = self._recognise
@@ -40,11 +41,12 @@ class Symbols:
     def pair(self, tag: int) -> Pair:
         """Returns the operands of the product that currently has `tag`."""
         if tag not in self._pairs:
-            support, most = self.operators.new_support(), (1 << self.unit.word_bits) - 1
-            a, b = (
-                [self.operators.values.input(most, support) for _ in range(self.words)]
-                for _ in range(2)
-            )
+            unit, support = self.unit, self.operators.new_support()
+            limits = [(1 << unit.word_bits) - 1] * self.words
+            if unit.has_signed_limbs and unit.fixed_modulus:
+                most = unit.operand_bound(unit.fixed_modulus) - 1
+                limits[-1] = min(limits[-1], most >> unit.word_bits * (self.words - 1))
+            a, b = ([self.operators.values.input(n, support) for n in limits] for _ in range(2))
             self._pairs[tag] = Pair(a, b, support)
         return self._pairs[tag]
 

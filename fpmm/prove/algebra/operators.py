@@ -82,15 +82,20 @@ class Operators:
             if not any(vector.parts for vector in inputs):
                 return self.vectors.make(on_numbers(*(vector.fixed for vector in inputs)))
             self.values.place = Place(node.name, self.cycle)
-            if (result := self._understood(node, mask, *inputs)) is not None:
-                return result
-            if not all(vector.known for vector in inputs):
-                return self.vectors.unknown(node.width)
-            samples = [on_numbers(*(v.sample(i) for v in inputs)) for i in range(SAMPLES)]
-            support = inputs[0].support | inputs[1].support | inputs[-1].support
-            return self.vectors.of(self.values.variable((0, mask), samples, support), node.width)
+            return self._apply(node, mask, on_numbers, *inputs)
 
         return _Site(self, operate)
+
+    def _apply(
+        self, node: Any, mask: int, on_numbers: Callable[..., int], *inputs: Vector
+    ) -> Vector:
+        if (result := self._understood(node, mask, *inputs)) is not None:
+            return result
+        if not all(vector.known for vector in inputs):
+            return self.vectors.unknown(node.width)
+        samples = [on_numbers(*(v.sample(i) for v in inputs)) for i in range(SAMPLES)]
+        support = inputs[0].support | inputs[1].support | inputs[-1].support
+        return self.vectors.of(self.values.variable((0, mask), samples, support), node.width)
 
     def _understood(self, node: Any, mask: int, x: Vector, *others: Vector) -> Vector | None:
         values, vectors, read = self.values, self.vectors, self.vectors.read

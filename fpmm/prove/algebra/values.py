@@ -13,7 +13,7 @@ SAMPLES = 8
 
 @dataclass(slots=True, eq=False)
 class Value:
-    """An integer from `least` to `most`, which is never negative."""
+    """An integer from `least` to `most`, which is negative only in `prove.signed`."""
 
     polynomial: Polynomial
     least: int
@@ -28,6 +28,11 @@ class Value:
     """The bit at which the value was first cut, with its low part and its high part."""
     gate: "Value | None" = None
     """A one-bit value such that this value is zero whenever that bit is zero."""
+
+
+def sign_position(value: Value) -> int:
+    """Returns the bit from which all of a value's bits, in two's complement, are its sign."""
+    return max(value.most, ~value.least).bit_length()
 
 
 @dataclass(slots=True, eq=False)

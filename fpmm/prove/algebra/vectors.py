@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Protocol
 
-from .cuts import Cutter
-from .values import Value, Values
+from .values import Value, Values, sign_position
 
 Part = tuple[int, int, Value | None, int]
 """A bit range of a vector: its position, its length, its value (None if unknown), and the value's
@@ -40,10 +40,16 @@ class Vector:
         )
 
 
+class Slicer(Protocol):
+    """What gives a range of a value's bits as a value."""
+
+    def bits(self, value: Value, start: int, length: int) -> Value: ...
+
+
 class Vectors:
     """Makes vectors. Moving bits costs no algebra: a value is cut only when a part is read."""
 
-    def __init__(self, values: Values, cutter: Cutter) -> None:
+    def __init__(self, values: Values, cutter: Slicer) -> None:
         self._values = values
         self._cutter = cutter
         self._vectors: dict[tuple[int, tuple[Part, ...]], Vector] = {}
@@ -60,13 +66,15 @@ class Vectors:
             elif value.least == value.most:
                 fixed |= (value.most >> start) % (1 << length) << position
                 continue
-            elif (length := min(length, value.most.bit_length() - start)) <= 0:
+            elif value.least >= 0 and (length := min(length, value.most.bit_length() - start)) <= 0:
                 continue
             else:
                 support |= value.support
                 if kept and kept[-1][2] is value:
                     at, size, _, first = kept[-1]
-                    if (at + size, first + size) == (position, start):
+                    if at + size == position and (
+                        first + size == start or min(first + size, start) >= sign_position(value)
+                    ):
                         kept[-1] = at, size + length, value, first
                         continue
             kept.append((position, length, value, start))

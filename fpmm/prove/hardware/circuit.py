@@ -6,7 +6,7 @@ from typing import Any
 
 from ..refusal import NotProvedError, Place
 from .netlist import Netlist
-from .nodes import OPERATORS, Node, Wire, constant
+from .nodes import ARITHMETIC, OPERATORS, Node, Wire, constant, runs
 
 
 class Circuit:
@@ -43,6 +43,18 @@ class Circuit:
         self.outputs = {name: self._wire(nets) for name, nets in top.ports_o.items()}
         for node, index in self._stores:  # which grows meanwhile
             node.inputs = self._stored(index)
+        self._mark_used()
+
+    def _mark_used(self) -> None:
+        def use(wires: Iterable[Wire]) -> None:
+            for index, start, length, _ in (run for wire in wires for run in runs(wire)):
+                self.nodes[index].used = max(self.nodes[index].used, start + length)
+
+        use(self.outputs.values())
+        use(wire for node in self.nodes if node.kind not in ARITHMETIC for wire in node.inputs)
+        for node in reversed(self.nodes):
+            if node.kind in ARITHMETIC:
+                use(wire[: node.used] for wire in node.inputs)
 
     def _add(self, node: Node) -> Wire:
         self.nodes.append(node)

@@ -25,6 +25,8 @@ OPERATORS = {
     "u//": "{x} // {y} if {y} else 0",
     "u%": "{x} % {y} if {y} else 0",
 }
+ARITHMETIC = ("+", "-", "*")
+"""The operators whose low bits depend on their inputs' low bits alone."""
 
 
 @dataclass
@@ -43,6 +45,8 @@ class Node:
     """A register's value at power-on, or each of a memory's words."""
     memory: int = 0
     """For a `read` node, the memory node that it reads."""
+    used: int = 0
+    """How many of its low bits reach an output, a store, or any operator but `ARITHMETIC`."""
 
     def expression(self, *inputs: str) -> str:
         """Returns the Python expression of an operator, given the expression of each input."""

@@ -1,0 +1,1 @@
+"""The algebra for a fixed modulus and signed limbs: linear identities, and intervals."""
