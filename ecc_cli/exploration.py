@@ -40,12 +40,14 @@ def overview(records: Sequence[Record], routed: bool) -> str:
 
 def _remark(record: Record) -> str:
     failure = f"{record['status']}: {record['reason']}" if record["status"] != Status.OK else ""
-    return ", ".join(filter(None, ["Mersenne only" if record["mersenne_only"] else "", failure]))
+    modulus = "Mersenne" if record["mersenne_only"] else record["prime_only"]
+    return ", ".join(filter(None, [modulus and f"{modulus} only", failure]))
 
 
 def recommendation(record: Record, metric: Metric, bits: int) -> str:
     """Returns the sentence that recommends a design."""
-    only = f" It works modulo 2^{bits} - 1 only." if record["mersenne_only"] else ""
+    modulus = f"2^{bits} - 1" if record["mersenne_only"] else record["prime_only"]
+    only = f" It works modulo {modulus} only." if modulus else ""
     return (
         f"Recommended for {metric.goal}: {record['design']}, with {record['dsp']} DSP, "
         f"{figure(record['lut'])} LUT and {figure(record[metric.column])} {metric.unit}.{only}"
@@ -57,7 +59,7 @@ def nothing_fits(rows: Sequence[Row], limits: Limits) -> str:
     bounds = (("DSP", limits.max_dsp), ("LUT", limits.max_lut))
     within = " and ".join(f"{most:,} {name}" for name, most in bounds if most is not None)
     sentences = [f"No design fits within {within}." if within else "No design fits."]
-    if usable := list(filter(Limits(mersenne=limits.mersenne).allow, rows)):
+    if usable := list(filter(limits.of_any_area.allow, rows)):
         nearest = {
             "DSP": min(usable, key=lambda row: (row.dsp, row.lut)),
             "LUT": min(usable, key=lambda row: (row.lut, row.dsp)),
@@ -69,4 +71,9 @@ def nothing_fits(rows: Sequence[Row], limits: Limits) -> str:
         ]
     if any(map(replace(limits, mersenne=True).allow, rows)):
         sentences.append("A design for the modulus 2^n - 1 alone would: --mersenne allows it.")
+    sentences += [
+        f"A design for the modulus {prime} alone would: --prime {prime} allows it."
+        for prime in sorted({row.prime for row in rows if row.prime})
+        if any(map(replace(limits, prime=prime).allow, rows))
+    ]
     return " ".join(sentences)

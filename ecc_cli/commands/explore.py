@@ -7,7 +7,7 @@ from pathlib import Path
 from fpmm.cells.family import synthesisable
 from fpmm.explore import Exploration, Status, explore
 from fpmm.explore.codec import VERSION
-from fpmm.explore.ranking import GOALS, Limits, Metric
+from fpmm.explore.ranking import GOALS, Metric
 from fpmm.explore.sweep import DEFAULT_JOBS, MAX_AREA, MAX_JOBS, MAX_SECONDS, MAX_SEED
 from fpmm.multipliers import catalog
 
@@ -46,6 +46,11 @@ def configure(parser: ArgumentParser) -> None:
     add("--max-dsp", type=count, metavar="N", help="the most DSP blocks")
     add("--max-lut", type=count, metavar="N", help="the most LUTs")
     add("--mersenne", action="store_true", help="allow designs that work modulo 2^n - 1 only")
+    add(
+        "--prime",
+        metavar="P",
+        help="allow designs for this modulus only, such as P-256 or 2^255-19",
+    )
     add = parser.add_argument_group("running").add_argument
     add(
         "--jobs",
@@ -64,7 +69,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Result:
-    limits = Limits(arguments.max_dsp, arguments.max_lut, arguments.mersenne)
     found = explore(
         arguments.out,
         bits=arguments.bits,
@@ -73,17 +77,20 @@ def run(arguments: Namespace) -> Result:
         route=arguments.route,
         seed=arguments.seed,
         goal=arguments.goal,
-        **asdict(limits),
+        max_dsp=arguments.max_dsp,
+        max_lut=arguments.max_lut,
+        mersenne=arguments.mersenne,
+        prime=arguments.prime,
         jobs=arguments.jobs,
         timeout=arguments.timeout,
         scheduler=arguments.scheduler,
         progress=True,
     )
-    return _result(found, Metric(arguments.goal, arguments.route), limits, arguments.out)
+    return _result(found, Metric(arguments.goal, arguments.route), arguments.out)
 
 
-def _result(found: Exploration, metric: Metric, limits: Limits, directory: Path) -> Result:
-    settings, best = found.settings, found.recommended
+def _result(found: Exploration, metric: Metric, directory: Path) -> Result:
+    settings, best, limits = found.settings, found.recommended, found.limits
     if best is None:
         record, command, verdict = None, None, nothing_fits(found.rows, limits)
     else:

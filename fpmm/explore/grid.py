@@ -8,6 +8,7 @@ from ..cells import Family
 from ..multipliers import catalog
 from ..multipliers.fpmm import FPMM
 from ..multipliers.interface import Multiplier, unbuilt
+from ..multipliers.solinas.primes import choose_prime, spell
 
 Options = dict[str, Any]
 
@@ -61,13 +62,17 @@ _GRIDS: dict[str, Callable[[int, Family], list[Options]]] = {
     "systolic": _systolic,
     "iddmm": lambda bits, family: [{"word_bits": width} for width in (16, 32, 64)],
     "mersenne-dsp": lambda bits, family: [{"dsp": count} for count in (1, 4, 16)],
+    "solinas": lambda bits, family: [{"rows": rows} for rows in (1, 2, 4)],
 }
 
 
-def points(bits: int, family: Family, multipliers: Iterable[str] = ()) -> list[Point]:
+def points(
+    bits: int, family: Family, multipliers: Iterable[str] = (), prime: str | None = None
+) -> list[Point]:
     """Returns the grid of `multipliers`, or of the whole catalog.
 
-    At least one point can be built.
+    At least one point can be built. A design that takes a prime gets `prime`, or else the default
+    prime of that width.
     """
     wanted = {multipliers} if isinstance(multipliers, str) else {*multipliers} or {*catalog.DESIGNS}
     for name in sorted(wanted - catalog.DESIGNS.keys()):
@@ -76,7 +81,7 @@ def points(bits: int, family: Family, multipliers: Iterable[str] = ()) -> list[P
         Point(name, options)
         for name in catalog.DESIGNS
         if name in wanted
-        for options in _options(name, bits, family)
+        for options in _options(name, bits, family, prime)
     ]
     refusals = []
     for point in grid:
@@ -89,8 +94,11 @@ def points(bits: int, family: Family, multipliers: Iterable[str] = ()) -> list[P
     raise ValueError(f"No chosen multiplier can be built ({refusals[0]})")
 
 
-def _options(name: str, bits: int, family: Family) -> list[Options]:
+def _options(name: str, bits: int, family: Family, prime: str | None) -> list[Options]:
     try:
-        return _GRIDS[name](bits, family) if name in _GRIDS else [{}]
+        grid = _GRIDS[name](bits, family) if name in _GRIDS else [{}]
+        if "prime" in catalog.DESIGNS[name].options:
+            grid = [options | {"prime": spell(choose_prime(prime, bits))} for options in grid]
+        return grid
     except ValueError:  # the size is out of its range, which its one row will say
         return [{}]

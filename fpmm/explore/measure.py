@@ -31,7 +31,7 @@ def measure(point: Point, settings: Settings) -> Row:
         unit = unbuilt(point.make(settings.bits, FAMILIES[settings.family]))
     except ValueError as error:
         return replace(row, status=Status.UNSUPPORTED, reason=str(error))
-    row = replace(row, mersenne=unit.fixed_modulus is not None)
+    row = replace(row, mersenne=unit.fixed_modulus == (1 << settings.bits) - 1)
     try:
         _prepare_tools(settings)
         row = _simulate(row, settings)
@@ -69,7 +69,7 @@ def _port_latency(unit: Multiplier) -> int:
     """Returns the simulated cycles from first word in to last word out, for one product."""
     with closing(simulate(lambda: unit)) as simulation:
         bench = Bench(unit, simulation)
-        bench.load((1 << unit.bits) - 1)
+        bench.load(unit.fixed_modulus or (1 << unit.bits) - 1)
         _, exchange = bench.multiply([(1, 1)])
         return exchange.received_at[-1] - exchange.sent_at[0] + 1
 

@@ -14,10 +14,10 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
 from ..multipliers import catalog
-from .ranking import AREAS, Metric, front
+from .ranking import AREAS, Limits, Metric, front
 from .records import Row, Settings, Status
 
-_MARKERS = "osD^v<>Pph"
+_MARKERS = "osD^v<>PphX"
 _FRONT: dict[str, Any] = {"color": "0.35", "linewidth": 1.2}
 _STAR: dict[str, Any] = {"marker": "*", "color": "gold", "mec": "0.2", "ls": ""}
 _DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
@@ -25,7 +25,7 @@ _DPI = 110
 
 
 def draw(
-    rows: Sequence[Row], settings: Settings, goal: str, *, mersenne: bool, chosen: Row | None
+    rows: Sequence[Row], settings: Settings, goal: str, *, limits: Limits, chosen: Row | None
 ) -> Figure:
     """Plots `goal`, with a panel for each kind of area. Points are numbered as in the CSV."""
     metric = Metric(goal, settings.route)
@@ -40,7 +40,7 @@ def draw(
     shown = {n: row for n, row in enumerate(rows, start=1) if row.status == Status.OK}
     panels = dict(zip(AREAS, figure.subplots(1, len(AREAS), sharey=True), strict=True))
     for area, axes in panels.items():
-        best = front(rows, metric, area, mersenne=mersenne)
+        best = front(rows, metric, area, limits)
         steps = [_place(row, metric, area) for row in best]
         axes.step([x for x, _ in steps], [y for _, y in steps], where="post", **_FRONT)
         if chosen is not None:
@@ -51,7 +51,7 @@ def draw(
     what = "Latency, port to port" if goal == "latency" else "Throughput"
     better = "lower" if goal == "latency" else "higher"
     figure.axes[0].set_ylabel(f"{what} ({metric.unit}): {better} is better")
-    _legend(figure, rows, mersenne=mersenne, starred=chosen is not None)
+    _legend(figure, rows, limits, starred=chosen is not None)
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     for area, axes in panels.items():
@@ -72,7 +72,7 @@ def _place(row: Row, metric: Metric, area: str) -> tuple[float, float]:
 
 def _style(row: Row) -> dict[str, Any]:
     index = list(catalog.DESIGNS).index(row.point.multiplier) % len(_MARKERS)
-    fill = "none" if row.mersenne else "full"
+    fill = "none" if row.mersenne or row.prime else "full"
     return {"marker": _MARKERS[index], "color": f"C{index}", "fillstyle": fill, "ls": "", "ms": 7}
 
 
@@ -104,7 +104,7 @@ def _scale(axes: Axes, area: str, rows: Sequence[Row]) -> None:
         axis.set_minor_locator(ticker.NullLocator())
 
 
-def _legend(figure: Figure, rows: Sequence[Row], *, mersenne: bool, starred: bool) -> None:
+def _legend(figure: Figure, rows: Sequence[Row], limits: Limits, *, starred: bool) -> None:
     handles = []
     for number, row in enumerate(rows, start=1):
         label = f"{number}  {row.point.name}".replace("$", r"\$")
@@ -115,8 +115,10 @@ def _legend(figure: Figure, rows: Sequence[Row], *, mersenne: bool, starred: boo
     handles.append(Line2D([], [], label="Pareto front", **_FRONT))
     if starred:
         handles.append(Line2D([], [], label="Recommended", markersize=12, **_STAR))
-    if any(row.mersenne and row.status == Status.OK for row in rows):
-        label = "Hollow: modulo 2ⁿ − 1 only" + ("" if mersenne else ", kept off the front")
+    if hollow := [row for row in rows if (row.mersenne or row.prime) and row.status == Status.OK]:
+        admitted = list(map(limits.of_any_area.allow, hollow))
+        label = "Hollow: for one modulus only"
+        label += "" if all(admitted) else f",{' some' * any(admitted)} kept off the front"
         handles.append(Line2D([], [], label=label, marker="o", fillstyle="none", ls="", color="k"))
     figure.legend(handles=handles, loc="outside right center", fontsize=9, frameon=False)
 

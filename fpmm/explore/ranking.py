@@ -1,7 +1,7 @@
 """The ranking of designs: in time if they were routed, and in cycles if not."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .records import Row, Status
 
@@ -54,18 +54,27 @@ class Metric:
 
 @dataclass(frozen=True)
 class Limits:
-    """The bounds on a recommendation. `mersenne` admits designs for 2ⁿ − 1 alone."""
+    """The bounds on a recommendation.
+
+    `mersenne` admits designs for 2ⁿ − 1 alone, and `prime` those for that prime alone.
+    """
 
     max_dsp: int | None = None
     max_lut: int | None = None
     mersenne: bool = False
+    prime: str | None = None
+
+    @property
+    def of_any_area(self) -> "Limits":
+        """The same limits, for the modulus alone."""
+        return replace(self, max_dsp=None, max_lut=None)
 
     def allow(self, row: Row) -> bool:
         """Returns whether the design was measured in full, and is within the bounds."""
         bounds = ((row.dsp, self.max_dsp), (row.lut, self.max_lut))
         return (
             row.status == Status.OK
-            and (self.mersenne or not row.mersenne)
+            and (self.mersenne if row.mersenne else row.prime in (None, self.prime))
             and all(most is None or (used or 0) <= most for used, most in bounds)
         )
 
@@ -79,9 +88,12 @@ def recommend(rows: Iterable[Row], metric: Metric, limits: Limits) -> Row | None
     )
 
 
-def front(rows: Iterable[Row], metric: Metric, area: str, *, mersenne: bool) -> list[Row]:
-    """Returns the Pareto front of `area` against `metric`, smallest design first."""
-    rivals = list(filter(Limits(mersenne=mersenne).allow, rows))
+def front(rows: Iterable[Row], metric: Metric, area: str, limits: Limits) -> list[Row]:
+    """Returns the Pareto front of `area` against `metric`, smallest design first.
+
+    Of the limits, only those on the modulus count.
+    """
+    rivals = list(filter(limits.of_any_area.allow, rows))
 
     def costs(row: Row) -> tuple[int, float]:
         return getattr(row, area), metric.cost(row)

@@ -55,6 +55,11 @@ class Row:
     source: str = ""
     tools: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def prime(self) -> str | None:
+        """The design's only modulus, if its options name one."""
+        return str(self.point.options["prime"]) if "prime" in self.point.options else None
+
 
 def tool_versions(settings: Settings) -> dict[str, str]:
     """Returns the versions of a sweep's tools. Raises `MissingExtra` if the router is absent."""

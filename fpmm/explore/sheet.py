@@ -8,11 +8,12 @@ from typing import Any
 from ..flow.synthesis import RESOURCES
 from ..multipliers import catalog
 from .codec import VERSION
-from .ranking import AREAS, GOALS, Metric, front
+from .ranking import AREAS, GOALS, Limits, Metric, front
 from .records import Row, Settings
 
 Record = dict[str, Any]
 _TOOLS = ("fpmm", "amaranth", "yosys", "nextpnr")
+_NOT_IN_CSV = ("tools", "prime_only")  # a design's name has its prime
 
 
 def ordered(rows: Iterable[Row]) -> list[Row]:
@@ -28,14 +29,14 @@ def ordered(rows: Iterable[Row]) -> list[Row]:
     return sorted(rows, key=key)
 
 
-def records(rows: Sequence[Row], settings: Settings, *, mersenne: bool) -> list[Record]:
+def records(rows: Sequence[Row], settings: Settings, limits: Limits) -> list[Record]:
     """Returns a record for each row.
 
-    Mersenne designs are on the Pareto fronts only if `mersenne`.
+    A design for one modulus is on the Pareto fronts only if the limits admit that modulus.
     """
     metrics = [Metric(goal, routed) for routed in (False, True) for goal in GOALS]
     fronts = {
-        f"pareto_{goal}_{area}": front(rows, Metric(goal, settings.route), area, mersenne=mersenne)
+        f"pareto_{goal}_{area}": front(rows, Metric(goal, settings.route), area, limits)
         for goal in GOALS
         for area in AREAS
     }
@@ -45,6 +46,7 @@ def records(rows: Sequence[Row], settings: Settings, *, mersenne: bool) -> list[
             "design": row.point.name,
             "multiplier": row.point.multiplier,
             "mersenne_only": row.mersenne,
+            "prime_only": row.prime,
             "status": row.status.value,
             "reason": row.reason,
             **{area: getattr(row, area) for area in RESOURCES},
@@ -75,7 +77,7 @@ def to_csv(table: Sequence[Record], settings: Settings) -> bytes:
 
 def _line(record: Record, settings: Settings) -> Record:
     return {
-        **{key: value for key, value in record.items() if key != "tools"},
+        **{key: value for key, value in record.items() if key not in _NOT_IN_CSV},
         "bits": settings.bits,
         "family": settings.family,
         "routed": settings.route,

@@ -11,6 +11,8 @@ from pathlib import Path
 from ..cells.family import find_target
 from ..flow import runners
 from ..flow.runners import MAX_JOBS
+from ..multipliers.solinas.plan import MAX_BITS
+from ..multipliers.solinas.primes import choose_prime, spell
 from ..support.arguments import check_integer
 from ..support.extras import MissingExtra, require
 from ..support.progress import progress_bar
@@ -47,6 +49,8 @@ class Exploration:
     files : dict of Path
         `results`, `csv`, and with the extra `plot` the plots `latency` and `throughput`. They
         cover every stored row of a known multiplier.
+    limits : Limits
+        The area and the moduli that a recommendation was allowed.
     """
 
     settings: Settings
@@ -57,6 +61,7 @@ class Exploration:
     measured: int
     warnings: list[str]
     files: dict[str, Path]
+    limits: Limits
 
 
 def explore(
@@ -71,6 +76,7 @@ def explore(
     max_dsp: int | None = None,
     max_lut: int | None = None,
     mersenne: bool = False,
+    prime: int | str | None = None,
     jobs: int | None = None,
     timeout: int = 3600,
     scheduler: str | None = None,
@@ -92,36 +98,51 @@ def explore(
     target = find_target(family)
     settings = Settings(bits, target.name, bool(route), seed)
     metric, tools = Metric(goal, settings.route), tool_versions(settings)
-    points = grid.points(bits, target, multipliers)
+    limits = _limits(max_dsp, max_lut, bits, mersenne=mersenne, prime=prime)
+    fixed = limits.prime or (spell((1 << bits) - 1) if mersenne and 0 < bits <= MAX_BITS else None)
+    points = grid.points(bits, target, multipliers, fixed)
     work = partial(run_job, settings=settings, timeout=timeout)
     if scheduler is None:
         runner = runners.local(work, jobs=jobs or min(DEFAULT_JOBS, os.cpu_count() or 1))
     else:
         runner = runners.cluster(scheduler, work, jobs=jobs)
     with runner as run, open_store(Path(directory), settings) as store:
-        measured = _complete(store, points, run, mersenne=mersenne, progress=progress)
+        measured = _complete(store, points, run, limits, progress=progress)
         stored, names = sheet.ordered(store.rows.values()), {point.name for point in points}
         rows = [row for row in stored if row.point.name in names]
-        best = recommend(rows, metric, Limits(max_dsp, max_lut, mersenne))
-        files = {"results": store.path, "csv": _write_csv(store, mersenne=mersenne)}
+        best = recommend(rows, metric, limits)
+        files = {"results": store.path, "csv": _write_csv(store, limits)}
         warnings = _warnings(rows, tools) + [
             f"This fpmm has no multiplier {name!r:.40}: its rows are kept only in {store.path.name}"
             for name in store.unknown_multipliers
         ]
         try:
-            files |= _write_plots(store, goal, best, mersenne=mersenne)
+            files |= _write_plots(store, goal, best, limits)
         except MissingExtra as error:
             warnings.append(f"No plots were drawn: {error}")
-    table = [r for r in sheet.records(stored, settings, mersenne=mersenne) if r["design"] in names]
-    return Exploration(settings, tools, rows, table, best, measured, warnings, files)
+    table = [r for r in sheet.records(stored, settings, limits) if r["design"] in names]
+    return Exploration(settings, tools, rows, table, best, measured, warnings, files, limits)
+
+
+def _limits(
+    max_dsp: int | None, max_lut: int | None, bits: int, *, mersenne: bool, prime: int | str | None
+) -> Limits:
+    """Returns the limits, with the prime as the grid spells it."""
+    if prime is None:
+        return Limits(max_dsp, max_lut, mersenne)
+    number = choose_prime(prime, bits)
+    is_mersenne = number == (1 << bits) - 1
+    if mersenne and not is_mersenne:
+        raise ValueError(f"The modulus cannot be both 2^{bits}-1 and {spell(number)}")
+    return Limits(max_dsp, max_lut, is_mersenne, spell(number))
 
 
 def _complete(
     store: Store,
     points: Sequence[grid.Point],
     run: runners.Runner,
+    limits: Limits,
     *,
-    mersenne: bool,
     progress: bool,
 ) -> int:
     """Measures the designs that are not stored, updating the CSV after each. Returns how many."""
@@ -140,18 +161,18 @@ def _complete(
         show(stored)
         for done, row in enumerate(run(missing), start=stored + 1):
             store.add(row)
-            _write_csv(store, mersenne=mersenne)
+            _write_csv(store, limits)
             say(f"{done}/{len(points)} {row.point.name}: {row.reason or row.status}")
             show(done)
     return len(missing)
 
 
-def _write_csv(store: Store, *, mersenne: bool) -> Path:
-    table = sheet.records(sheet.ordered(store.rows.values()), store.settings, mersenne=mersenne)
+def _write_csv(store: Store, limits: Limits) -> Path:
+    table = sheet.records(sheet.ordered(store.rows.values()), store.settings, limits)
     return store.publish("results.csv", sheet.to_csv(table, store.settings))
 
 
-def _write_plots(store: Store, goal: str, chosen: Row | None, *, mersenne: bool) -> dict[str, Path]:
+def _write_plots(store: Store, goal: str, chosen: Row | None, limits: Limits) -> dict[str, Path]:
     """Writes a plot for each goal, and returns their paths. The plot of `goal` marks `chosen`."""
     require("matplotlib", extra="plot")
     from .plots import draw, to_png  # matplotlib is slow to import
@@ -159,7 +180,7 @@ def _write_plots(store: Store, goal: str, chosen: Row | None, *, mersenne: bool)
     rows, paths = sheet.ordered(store.rows.values()), {}
     for name in GOALS:
         star = chosen if name == goal else None
-        figure = draw(rows, store.settings, name, mersenne=mersenne, chosen=star)
+        figure = draw(rows, store.settings, name, limits=limits, chosen=star)
         paths[name] = store.publish(f"{name}.png", to_png(figure))
     return paths
 

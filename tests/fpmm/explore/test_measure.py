@@ -10,7 +10,7 @@ from tests.support.sweeps import settings
 
 
 def test_the_grid_covers_the_catalog(monkeypatch):
-    assert 25 <= len({point.name for point in points(256, XC7)}) <= 35
+    assert 25 <= len({point.name for point in points(256, XC7)}) <= 38
     monkeypatch.setitem(catalog.DESIGNS, "new", catalog.DESIGNS["systolic"])
     grid = points(256, XC7)
     assert {point.multiplier for point in grid} == set(catalog.DESIGNS)
