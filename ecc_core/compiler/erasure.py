@@ -37,11 +37,11 @@ def erasure(
     `kernels` erase a field unit meanwhile, once the digit that they would latch is no secret.
     """
     code = [
+        encode(Op.SEEK),
+        *kernels,
         encode(Op.ADD, d=zero, constant=Constant.ONE),
         encode(Op.MODULUS, a=zero),
         encode(Op.COMPARE, d=zero),
-        encode(Op.SEEK),
-        *kernels,
     ]
     wide = set(filter(is_wide, working))
     code += _zeroes(machine, wide, zero, address + len(code))

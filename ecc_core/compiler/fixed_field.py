@@ -9,7 +9,7 @@ from ..isa.encoding import Op
 from .field import Field
 from .graph import Form, Node
 from .program import Program
-from .values import Element, Variable, an_element
+from .values import Condition, Element, Variable, an_element
 
 
 def curve_field(program: Program) -> Field:
@@ -72,18 +72,27 @@ class FixedField(Field):
         return self._import(self._reduce(integer, ceil(Fraction(integer.node().bound) * limit) - 1))
 
     def leave(self, value: Element) -> Element:
-        program, source = self._program, an_element("A value", value).node()
-        node = Node(Op.EXPORT, source, bound=1, secret=source.secret, form=Form(0))
         (low, high), prime = self._plan.sum_span, self._plan.radix.prime
-        exported = program.element(program.block.add(node))
-        lifted = program.trusted(exported - low // prime * self.p.value)
+        lifted = self._program.trusted(self._export(value) - low // prime * self.p.value)
         return self._reduce(lifted, high - low // prime * prime)
+
+    def all_zero(self, *values: Element) -> Condition:
+        program, (low, high) = self._program, self._plan.sum_span
+        if len(values) != 1 or low <= -self._plan.radix.prime:
+            return super().all_zero(*values)
+        # A negative number needs no correction here, since it is no multiple of p.
+        return program.compare(self._reduce(self._export(*values), high), program.integer(0)).equal
 
     def invert(self, value: Element, modulus: Variable | None = None) -> Element:
         if modulus is not None and modulus is not self.p:
             return super().invert(value, modulus)
         self._program.start_inverter(self.leave(value), self.p.value)
         return self._import(self._program.take_inverse())
+
+    def _export(self, value: Element) -> Element:
+        source = an_element("A value", value).node()
+        node = Node(Op.EXPORT, source, bound=1, secret=source.secret, form=Form(0))
+        return self._program.element(self._program.block.add(node))
 
     def _import(self, integer: Element) -> Element:
         source = integer.node()

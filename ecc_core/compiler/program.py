@@ -291,7 +291,10 @@ class Program(Flow):
 
     def seek(self, target: Target) -> None:
         """Moves the bit index to `target`, at one bit a cycle."""
-        place = expect("A target", target, Target).value
+        if expect("A target", target, Target) is Target.LARGEST:
+            raise refusal("The compiler alone knows when the size is the largest: seek Target.TOP")
+        is_own_size = self.features.curve and self._register_owner is not None
+        place = (Target.LARGEST if is_own_size and target is Target.TOP else target).value
         self._effect(Op.SEEK, ["bit_index", "digit", "entry"], immediate=place)
 
     def step(self, step: Step, times: int = 1) -> None:

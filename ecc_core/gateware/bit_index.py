@@ -8,7 +8,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from fpmm.hdl.pipeline import register
+from fpmm.hdl.pipeline import Taps, register
 
 from ..abi import MIN_BITS, WINDOW_WORD_BITS
 from ..isa.encoding import INSTRUCTION, TAKING, TARGET_BITS, Op, Size, Step, Target
@@ -43,7 +43,8 @@ class BitIndex(wiring.Component):
     """Holds the operand size and the bit index, which chooses the bit that BIT and transfers use.
 
     The bit index is counted both flat and as (word, bit), so that nothing has to divide. A seek
-    reaches any position by counting up from 0, a bit a cycle. SIZE finds the number of words by a
+    reaches any position by counting up from 0, a bit a cycle, but for LARGEST.
+    SIZE finds the number of words by a
     seek, and LOAD and STORE move a bit at each step of one. A seek goes one bit too far and steps
     back, so that the counters' enable can come from a register.
 
@@ -146,13 +147,13 @@ class BitIndex(wiring.Component):
         forward = Signal()
 
         @cache
-        def seeks(target: Target) -> Value:
-            return decoder.is_any(Op.SEEK, when=i.immediate[:TARGET_BITS] == target.value)
+        def seeks(*targets: Target) -> Value:
+            return decoder.is_any(Op.SEEK, when=i.immediate[:TARGET_BITS].matches(*targets))
 
         at_word_start = register(m, self.bit == 0, "at_word_start")
         just_past = register(m, position == register(m, top_bit + 1, "size"), "just_past")
 
-        def at(name: str, counter: Value, value: Value | int, above: Value | None = None) -> Value:
+        def at(name: str, counter: Value, value: Value | int, above: Value | None = None) -> Signal:
             """Returns a register that says whether `counter` equals `value`, which must not be 0.
 
             After a step down, the result is right only if `above` is given: a flag that the counter
@@ -204,7 +205,9 @@ class BitIndex(wiring.Component):
             states.append((to_stride, seeks(Target.STRIDE)))
         transferred = ~self.inside & ~self.in_register & window_word_ends
         stops = arrived | (self.transferring & transferred)
-        goes_on = Mux(rewind, ~seeks(Target.START), moving & ~stops)
+        jumps = self._microcode.uses(Op.SEEK, Target.LARGEST)
+        at_once = seeks(Target.START, *[Target.LARGEST] * jumps)
+        goes_on = Mux(rewind, ~at_once, moving & ~stops)
         m.d.sync += [
             self.outside.eq(word >= self.words),
             last_word.eq(self.words - 1),
@@ -212,7 +215,7 @@ class BitIndex(wiring.Component):
             forward.eq(goes_on | self.issue & decoder.flag(i.step == Step.UP, "steps_up")),
             overshot.eq(arrived),
             down.eq(overshot | self.issue & decoder.flag(i.step == Step.DOWN, "steps_down")),
-            self.seeking.eq(Mux(rewind, ~seeks(Target.START), moving | overshot)),
+            self.seeking.eq(Mux(rewind, ~at_once, moving | overshot)),
         ]
 
         with m.If(forward):
@@ -244,6 +247,17 @@ class BitIndex(wiring.Component):
             counters = (position, word, self.bit, in_digit, past_size)
             m.d.sync += [counter.eq(0) for counter in counters]
             m.d.sync += [self.inside.eq(1), self.in_register.eq(1)]
+        if jumps:
+            top = machine.max_bits + -machine.max_bits % machine.window_bits - 1
+            top_word, top_place = divmod(top, machine.word_bits)
+            with m.If(Taps(m, self.issue & seeks(Target.LARGEST), "jumping", reset=True)[1]):
+                m.d.sync += [
+                    position.eq(top),
+                    word.eq(top_word),
+                    self.bit.eq(top_place),
+                    word_ends.eq(top_place == machine.word_bits - 1),
+                    *(flag.eq(top < machine.max_bits) for flag in (self.inside, at_size)),
+                ]
         whole = self._change_size(m, decoder, top_bit)
         self.probes = Probes(
             *(moving, forward, overshot, down, sizing, to_top, to_end, to_words, to_stride, stride),

@@ -288,8 +288,11 @@ class Execution(wiring.Component):
             write.data.eq(adder.o.payload.word),
         ]
         comparing = later(current.op == Op.COMPARE, "comparing", done)
-        with m.If(adder.o.valid & comparing):
-            m.d.sync += [self.negative.eq(adder.negative), self.zero.eq(adder.zero)]
+        compared = Taps(m, adder.o.valid & comparing, "compared", reset=True)
+        with m.If(compared[0]):
+            m.d.sync += self.negative.eq(adder.negative)
+        with m.If(compared[1]):  # this is still in time for the next instruction's test
+            m.d.sync += self.zero.eq(adder.zero)
 
     def _bias(self, m: Module, word: Taps, first: Value, write: Value) -> Value:
         """Adds the RAM of the bias, a shifted copy of the modulus that MODULUS writes.

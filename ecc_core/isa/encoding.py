@@ -231,6 +231,8 @@ class Target(enum.Enum, shape=3):
     """A register's words, divided by a table's entries. The entry counter takes the remainder."""
     STRIDE = 4
     """One stride above bit 0."""
+    LARGEST = 5
+    """TOP, in one cycle, on a core for one curve that is at its largest size."""
 
 
 TARGET_BITS = Shape.cast(Target).width

@@ -307,7 +307,7 @@ class Interpreter:
         window_bits = self._machine.window_bits
         if target is Target.START:
             self._position = 0
-        elif target is Target.TOP:
+        elif target in (Target.TOP, Target.LARGEST):
             self._position = -(-self._bits // window_bits) * window_bits - 1
         elif target is Target.WORDS:
             self._position, self._entry = divmod(self._words, self._machine.table_entries)

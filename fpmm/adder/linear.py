@@ -7,6 +7,8 @@ from amaranth.lib.wiring import In, Out
 from ..hdl.pipeline import Taps, register
 from ..multipliers.interface import result_layout
 
+_PART_BITS = 16  # two levels of LUTs
+
 
 class LinearUnit(wiring.Component):
     """r = c ± b ± scale·a in two's complement, for a scale from 0 to 3. One word a cycle.
@@ -19,7 +21,7 @@ class LinearUnit(wiring.Component):
     Only the second cycle has a carry chain, and no logic stands before it.
 
     A number's words must come on consecutive cycles, and the next number may follow at once.
-    `negative` and `zero` describe the whole of r, in the cycle of its last word.
+    `negative` describes the whole of r in the cycle of its last word, and `zero` in the next.
     """
 
     latency = 2
@@ -72,8 +74,11 @@ class LinearUnit(wiring.Component):
             o.first.eq(first[self.latency]),
             o.last.eq(last[self.latency]),
             self.negative.eq(result[-1]),
-            self.zero.eq(~result.any() & (o.first | register(m, self.zero, "zero_so_far"))),
         ]
+        parts = (result[start : start + _PART_BITS] for start in range(0, len(result), _PART_BITS))
+        nonzero = register(m, Cat(part.any() for part in parts), "nonzero")
+        so_far = first[self.latency + 1] | register(m, self.zero, "zero_so_far")
+        m.d.comb += self.zero.eq(~nonzero.any() & so_far)
         return m
 
 
