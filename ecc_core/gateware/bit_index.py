@@ -218,10 +218,16 @@ class BitIndex(wiring.Component):
             self.seeking.eq(Mux(rewind, ~at_once, moving | overshot)),
         ]
 
+        with m.If(forward | down):
+            step = Cat(1, down).as_signed()
+            m.d.sync += [position.eq(position + step), self.bit.eq(self.bit + step)]
+        if machine.word_bits != 1 << len(self.bit):
+            with m.If(down & at_word_start):
+                m.d.sync += self.bit.eq(machine.word_bits - 1)
+            with m.Elif(forward & ~down & word_ends):
+                m.d.sync += self.bit.eq(0)
         with m.If(forward):
             m.d.sync += [
-                position.eq(position + 1),
-                self.bit.eq(Mux(word_ends, 0, self.bit + 1)),
                 word.eq(word + word_ends),
                 in_digit.eq(Mux(digit_ends, 0, in_digit + 1)),
                 self.inside.eq(self.inside & ~at_size),
@@ -230,8 +236,6 @@ class BitIndex(wiring.Component):
             ]
         with m.If(down):
             m.d.sync += [
-                position.eq(position - 1),
-                self.bit.eq(Mux(at_word_start, machine.word_bits - 1, self.bit - 1)),
                 word.eq(word - at_word_start),
                 self.inside.eq(self.inside | just_past),
             ]

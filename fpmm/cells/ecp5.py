@@ -307,14 +307,17 @@ def _initial_values(words: list[int], lanes: int) -> dict[str, Any]:
     }
 
 
+# ABC's usual script saves LUTs by letting every path grow as deep as the deepest, and takes a wire
+# for a quarter of its real delay. This one gives each path its least depth, for 1% more LUTs.
+_MAP_LUTS = "abc9 -maxlut 4 -W 1200 -script +&scorr;&sweep;&dc2;&dch,-f;&if,-W,1200,-F,0,-A,0"
+
 ECP5 = Family(
     "ecp5",
     MULT18X18D,
     DP16KD,
     synthesis=Synthesis(
-        # A wire between LUTs takes about four times the 300 ps that `synth_ecp5` assumes. With
-        # that, it would let control logic grow as deep as a carry chain is long.
-        "synth_ecp5 -top top -run :map_luts; abc9 -W 1200; clean; synth_ecp5 -run map_cells:",
+        f"synth_ecp5 -nowidelut -top top -run :map_luts; {_MAP_LUTS}; clean; "
+        "synth_ecp5 -run map_cells:",
         {
             "MULT18X18D": ("dsp", 1),
             "LUT4": ("lut", 1),
