@@ -90,7 +90,10 @@ def _weierstrass(device: Accelerator, curve: Curve, *, thorough: bool) -> Iterat
         device.build_table(curve)
         return derives() and signs()
 
-<<<<<<< HEAD
+    def verifies_by_table() -> bool:
+        device.build_table(curve, public_key=_point(own))
+        return verifies()
+
     yield Check(f"{name} ECDH", Command.MULTIPLY, agrees)
     if thorough:  # the larger curves run the same microcode, and only test its widths
         yield Check(f"{name} refusal of a bad point", Command.MULTIPLY, refuses_point)
@@ -100,22 +103,7 @@ def _weierstrass(device: Accelerator, curve: Curve, *, thorough: bool) -> Iterat
         yield Check(f"{name} low s and recovery id", Command.SIGN_RECOVERABLE, signs_with_low_s)
         yield Check(f"{name} check of the curve", Command.CHECK_CURVE, checks_curve)
         yield Check(f"{name} ECDSA signing by the table", Command.BUILD_TABLE, signs_by_table)
-=======
-    def verifies_by_table() -> bool:
-        device.build_table(curve, public_key=_point(own))
-        return verifies()
-
-    yield Check(f"{curve.name} ECDH", Command.MULTIPLY, agrees)
-    if curve is P256:  # the larger curves run the same microcode, and only test its widths
-        yield Check("P-256 refusal of a bad point", Command.MULTIPLY, refuses_point)
-        yield Check("P-256 public key", Command.PUBLIC_KEY, derives)
-        yield Check("P-256 ECDSA signing", Command.SIGN, signs)
-        yield Check("P-256 ECDSA verification", Command.VERIFY, verifies)
-        yield Check("P-256 low s and recovery id", Command.SIGN_RECOVERABLE, signs_with_low_s)
-        yield Check("P-256 check of the curve", Command.CHECK_CURVE, checks_curve)
-        yield Check("P-256 ECDSA signing by the table", Command.BUILD_TABLE, signs_by_table)
-        yield Check("P-256 ECDSA under a known key", Command.BUILD_KEY_TABLE, verifies_by_table)
->>>>>>> 1e25f6e (Test, document and benchmark known keys)
+        yield Check(f"{name} ECDSA under a known key", Command.BUILD_KEY_TABLE, verifies_by_table)
 
 
 def _curve25519(device: Accelerator) -> Iterator[Check]:
