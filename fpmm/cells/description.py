@@ -1,9 +1,14 @@
 """The records that describe an FPGA family: its cells, its synthesis and its routing."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from fractions import Fraction
+from pathlib import Path
+from typing import Any, ClassVar
 
+from ..support.errors import ToolError
+from ..support.extras import require
 from .mac import Mac
 from .ram import Ram
 
@@ -23,7 +28,12 @@ class Synthesis:
 
 @dataclass(frozen=True)
 class Router:
-    """The nextpnr, from YoWASP, that places and routes for a family."""
+    """The nextpnr that places and routes for a family.
+
+    This class describes one from YoWASP that takes Yosys's netlist as it is, and times all of it.
+    A family whose router differs overrides the steps below. They work in the build's directory,
+    where the netlist is `top.json` and nextpnr's report is `timing.json`.
+    """
 
     tool: str
     device: tuple[str, ...]
@@ -31,10 +41,46 @@ class Router:
     placement: tuple[str, ...] = ()
     """The options that choose and tune the placer."""
 
+    estimate: ClassVar[str] = ""
+    """Why the clock rate is only an estimate. Empty if the router times the whole design."""
+    pads: ClassVar[tuple[str, ...]] = ()
+    """Yosys's commands that add pin and clock buffers to a design without a board."""
+
     @property
     def package(self) -> str:
         """The name of the router's package, for pip."""
         return f"yowasp-{self.tool}"
+
+    def find(self) -> Path | None:
+        """Returns the router's program, or None if YoWASP runs it.
+
+        Raises `ToolError`, which says what to install, if the router is missing.
+        """
+        require(self.package, extra="route")
+        return None
+
+    def is_installed(self) -> bool:
+        """Returns whether the router can be run here."""
+        try:
+            self.find()
+        except ToolError:
+            return False
+        return True
+
+    def without_board(self, directory: Path) -> list[str]:
+        """Returns the options for a design without a board, and writes any files that they name."""
+        return list(self.device)
+
+    def prepare(self, directory: Path) -> list[str]:
+        """Readies the netlist, once before any seed is routed. Returns further options."""
+        return []
+
+    def read_timing(self, directory: Path) -> Any:
+        """Returns the timing of the routed design, in the form of nextpnr's `--report`.
+
+        Raises `ToolError` if the routed design must not be used.
+        """
+        return json.loads((directory / "timing.json").read_text())
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from pathlib import Path
 from ..cells.family import Family, find_target
 from ..hdl.elaboration import Design, to_rtlil
 from ..support.cleanup import scratch_directory
-from ..support.extras import require
 from .harness import Harness
 from .routing import place_and_route
 from .tools import FIRST_RUN, ToolError, yosys
@@ -29,6 +28,7 @@ class Report:
     `lut` includes LUT RAM and shift registers. `bram` is in blocks of 18 kbit, rounded up.
     `logic_ns`, for xc7 only, is the longest path through cells, from a clock edge or an input
     to a setup time or an output. It leaves out all wires, so it gives no clock rate.
+    `estimate` says why `fmax_mhz` is only an estimate, and is None if it is not one.
     """
 
     dsp: int
@@ -37,6 +37,7 @@ class Report:
     bram: int
     fmax_mhz: float | None = None
     logic_ns: float | None = None
+    estimate: str | None = None
 
 
 def synthesise(
@@ -54,7 +55,7 @@ def synthesise(
     family = find_target(family)
     delays = family.require_synthesis().delays
     if route:
-        require(family.require_router().package, extra="route")
+        family.require_router().find()
     with scratch_directory() as scratch:
         directory = directory or scratch
         _log.info("Synthesising for %s (%s)", family.name, FIRST_RUN)
@@ -62,7 +63,8 @@ def synthesise(
         area = count_resources(read_cells(directory), family)
         delay = logic_delay((directory / "sta.txt").read_text()) if delays else None
         fmax = route_design(make(), family, [seed], directory)[0] if route else None
-    return Report(**area, fmax_mhz=fmax, logic_ns=delay)
+    estimate = (family.require_router().estimate or None) if route else None
+    return Report(**area, fmax_mhz=fmax, logic_ns=delay, estimate=estimate)
 
 
 def read_cells(directory: Path) -> dict[str, int]:
@@ -120,12 +122,13 @@ def route_design(
 ) -> list[float]:
     """Places and routes a design between registers, and gives its MHz for each seed."""
     router, rates = family.require_router(), []
-    _run_yosys(Harness(design), family, ["write_json top.json"], directory)
-    options = [*router.device, "--json", "top.json", "--report", "timing.json"]
+    _run_yosys(Harness(design), family, [*router.pads, "write_json top.json"], directory)
+    options = [*router.without_board(directory), *router.prepare(directory)]
+    options += ["--json", "top.json", "--report", "timing.json"]
     options += ["--freq", "200", "--timing-allow-fail"]
     for seed in seeds:
         _log.info("Placing and routing with seed %d", seed)
         place_and_route(router, [*options, "--seed", str(seed)], directory, log="nextpnr.log")
-        clocks = json.loads((directory / "timing.json").read_text())["fmax"]
+        clocks = router.read_timing(directory)["fmax"]
         rates.append(round(min(clock["achieved"] for clock in clocks.values()), 1))
     return rates
