@@ -12,9 +12,9 @@ from typing import Any
 
 from ecc_cli.benchmark import stored
 from ecc_cli.benchmark.cycles import CURVES
-from ecc_cli.benchmark.headline import BASELINE, FAST, FAST_RSA, TIMES, headline
-from ecc_cli.benchmark.labels import OPERATIONS, RESOURCES
-from ecc_cli.benchmark.report import PEERS, Figures
+from ecc_cli.benchmark.headline import BASELINE, FAST, FAST_RSA, TIMES, WIDE, headline
+from ecc_cli.benchmark.labels import JOB_FIGURES, OPERATIONS, RESOURCES
+from ecc_cli.benchmark.report import PEER_COLUMNS, PEERS, Figures
 from ecc_cli.tables import figure
 from ecc_core.config.presets import BASES
 
@@ -23,11 +23,24 @@ README, PAGE = ROOT / "README.md", ROOT / "docs/reference/performance.md"
 
 USERS_BASES = [name for name, base in BASES.items() if not base.is_comparison]
 SAMPLES = [sample for sample, _ in stored.OPTION_SAMPLES.values()]
-_HEADLINE = ("mul_ms", "sign_ms", "verify_ms", "x25519_ms", "ed25519_sign_ms", "p521_ms")
+_FOR_ONE = [*(name for name in USERS_BASES if BASES[name].configuration.fixed_curve), WIDE]
+_FOR_ANY = [name for name in USERS_BASES if name not in _FOR_ONE]
+_HEADLINE = (
+    *("mul_ms", "sign_ms", "verify_ms", "verify_known_ms", "x25519_ms", "ed25519_sign_ms"),
+    *("ed25519_verify_known_ms", "p384_ms", "p521_ms"),
+)
 _SIGNATURES = (
     *("sign_without_table", "verify", "table", "sign", "verify_with_table"),
-    *("x25519", "ed25519_sign", "ed25519_verify"),
+    *("key_table", "verify_known", "load_25519", "x25519", "ed25519_table", "ed25519_sign"),
+    *("ed25519_verify", "ed25519_key_table", "ed25519_verify_known"),
 )
+_ON_EITHER = {  # the keys of an operation with ECDSA and with Ed25519
+    "Building the table": ("table", "ed25519_table"),
+    "Sign": ("sign", "ed25519_sign"),
+    "Verify": ("verify_with_table", "ed25519_verify"),
+    "Building a key's table": ("key_table", "ed25519_key_table"),
+    "Verify, known key": ("verify_known", "ed25519_verify_known"),
+}
 _RSA = ("RSA-2048 sign blinded", "RSA-2048 sign", "RSA-2048 verify")
 _STORED = (
     *("stored_sign", "stored_ed25519_sign", "stored_agree"),
@@ -43,19 +56,39 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 def _headline(figures: Figures) -> str:
     cores = figures["cores"]
-    area, counts = cores[FAST]["ecp5"], stored.cycle_counts(cores[FAST])
-    title = f"`{FAST}` on an ECP5 at {area['fmax_mhz']:.0f} MHz, in {area['dsp']} DSP blocks"
-    rows = (
-        [label, counts[what], f"{cores[FAST]['time_ms'][what]:.2f}"]
-        for label, _, what in map(TIMES.__getitem__, _HEADLINE)
+    times = {key: time and f"{time:.2f}" for key, time in headline(cores).items()}
+    rows = ([TIMES[key][0], times.get(f"one_curve_{key}"), times[key]] for key in _HEADLINE)
+    header = ["Milliseconds on an ECP5", "A core for that curve", f"`{FAST}`, for any curve"]
+    k_p = {
+        name: core["time_ms"]["P-256"]
+        for name, core in cores.items()
+        if "P-256" in core.get("time_ms", {})
+    }
+
+    def described(name: str) -> str:
+        area = cores[name]["ecp5"]
+        return f"{k_p[name]:.2f} ms, at {area['fmax_mhz']:.0f} MHz in {area['dsp']} DSP blocks"
+
+    fixed = sorted((name for name in _FOR_ONE if name in k_p), key=k_p.__getitem__)
+    lines = [
+        f"- **The fastest core** is `{name}`, whose prime is fixed: k·P takes {described(name)}."
+        for name in fixed[:1]
+    ]
+    lines.append(
+        f"- **The fastest for any curve** is `{FAST}`: {described(FAST)}. That is\n"
+        f"  {k_p[BASELINE] / k_p[FAST]:.1f} times as fast as our own build of the processor of "
+        "[Amiet, Curiger and Zbinden](docs/design/papers.md),\n"
+        "  which also takes any curve, on the same part."
     )
-    fast, default, baseline = (cores[n]["time_ms"]["P-256"] for n in (FAST, "default", BASELINE))
-    return (
-        f"{_table([title, 'Cycles', 'ms'], rows)}\n\n"
-        f"For k·P, `fast` is {baseline / fast:.1f} times and `default` {baseline / default:.1f} "
-        "times as fast as our own build of the processor of\n"
-        "[Amiet, Curiger and Zbinden](docs/design/papers.md), on the same part."
-    )
+    return "\n".join([*lines, "", _table(header, rows)])
+
+
+def _clock(area: Figures) -> str | None:
+    """Returns a clock rate, with its number of seeds if that is fewer than the usual."""
+    if not (seeds := len(area.get("fmax_mhz_by_seed", ()))):
+        return None
+    fewer = f" ({seeds} seed{'s' * (seeds > 1)})" * (seeds < stored.SEEDS)
+    return f"{area['fmax_mhz']}{fewer}"
 
 
 def _area(figures: Figures) -> str:
@@ -65,14 +98,14 @@ def _area(figures: Figures) -> str:
     cores = figures["cores"]
     names = [name for name in (*USERS_BASES, *SAMPLES, FAST_RSA) if name in cores]
     rows = [
-        [f"`{name}`", cell(core["ecp5"]), core["ecp5"].get("fmax_mhz"), cell(core.get("xc7"))]
+        [f"`{name}`", cell(core["ecp5"]), _clock(core["ecp5"]), cell(core.get("xc7"))]
         for name in names
         for core in [cores[name]]
     ]
     ice40 = cores["small"]["ice40"]
     return (
         f"{_table(['Core', 'ECP5', 'MHz on the ECP5', 'Xilinx 7 series'], rows)}\n\n"
-        f"On an iCE40UP5K, `small` takes {cell(ice40)} and runs at {ice40['fmax_mhz']} MHz."
+        f"On an iCE40UP5K, `small` takes {cell(ice40)} and its MHz are {_clock(ice40)}."
     )
 
 
@@ -85,10 +118,34 @@ def _curves(figures: Figures) -> str:
             core["setup_cycles"]["P-256"],
             core["operations"].get("check_curve"),
         ]
-        for name in USERS_BASES
+        for name in _FOR_ANY
         if "cycles" in (core := figures["cores"][name])
     )
     return _table(["Core", *curves, "Loading P-256", "Checking P-256"], rows)
+
+
+def _one_curve(figures: Figures) -> str:
+    cores = {name: figures["cores"].get(name, {}) for name in _FOR_ONE}
+
+    def on_own_curve(kind: str, otherwise: str) -> list[int | None]:
+        found = ((core.get(kind, {}), core.get("operations", {})) for core in cores.values())
+        return [next(iter(by_curve.values()), others.get(otherwise)) for by_curve, others in found]
+
+    rows = [["Loading the curve", *on_own_curve("setup_cycles", "load_25519")]]
+    rows.append(["k*P, or X25519", *on_own_curve("cycles", "x25519")])
+    for label, keys in _ON_EITHER.items():
+        counts = (core.get("operations", {}) for core in cores.values())
+        rows.append([label, *(next((each[k] for k in keys if k in each), None) for each in counts)])
+    return _table(["Operation", *(f"`{name}`" for name in cores)], rows)
+
+
+def _whole_jobs(figures: Figures) -> str:
+    rows = (
+        [f"`{name}`", job, *map(found.get, JOB_FIGURES)]
+        for name, jobs in figures.get("whole_jobs", {}).items()
+        for job, found in jobs.items()
+    )
+    return _table(["Core", "Job", *JOB_FIGURES.values()], rows)
 
 
 def _operations(keys: Sequence[str], names: Sequence[str]) -> Callable[[Figures], str]:
@@ -110,15 +167,33 @@ def _hashing(figures: Figures) -> str:
 
 def _software(figures: Figures) -> str:
     ours, theirs = headline(figures["cores"]), figures["software"]
-    rows = ([label, ours[key], theirs[key]] for key, (label, *_) in TIMES.items() if key in theirs)
-    return _table(["Operation", f"`{FAST}`", theirs["version"]], rows)
+    rows = (
+        [label, ours.get(f"one_curve_{key}"), ours[key], theirs[key]]
+        for key, (label, *_) in TIMES.items()
+        if key in theirs
+    )
+    return _table(["Operation", "A core for that curve", f"`{FAST}`", theirs["version"]], rows)
 
 
 def _peers(figures: Figures) -> str:
-    core = figures["cores"][BASELINE]
-    ours = [f"`{BASELINE}`, {core['ecp5']['dsp']} DSP", core["cycles"]["P-256"]]
-    ours += [core["time_ms"]["P-256"], "Our build of Amiet et al.'s processor, on the ECP5"]
-    return _table(["System", "Cycles", "ms", "Source"], [ours, *([*p.values()] for p in PEERS)])
+    ours = {
+        **dict.fromkeys((WIDE, "P-256"), ("P-256's", "This page")),
+        FAST: ("any", "This page"),
+        BASELINE: ("any", "Our build of Amiet et al.'s processor, on the ECP5"),
+    }
+    rows = [
+        [
+            f"`{name}`, {core['ecp5']['dsp']} DSP",
+            prime,
+            core["cycles"]["P-256"],
+            core.get("time_ms", {}).get("P-256"),
+            source,
+        ]
+        for name, (prime, source) in ours.items()
+        if (core := figures["cores"].get(name))
+    ]
+    rows += ([*peer.values()] for peer in PEERS)
+    return _table(PEER_COLUMNS, sorted(rows, key=lambda row: row[1] != "any"))
 
 
 def _tools(figures: Figures) -> str:
@@ -131,7 +206,9 @@ TABLES: dict[Path, dict[str, Callable[[Figures], str]]] = {
     PAGE: {
         "area": _area,
         "curves": _curves,
-        "signatures": _operations(_SIGNATURES, USERS_BASES),
+        "signatures": _operations(_SIGNATURES, _FOR_ANY),
+        "one curve": _one_curve,
+        "whole jobs": _whole_jobs,
         "rsa": _operations(_RSA, [*USERS_BASES, "fast+rsa", FAST_RSA]),
         "stored keys": _operations(_STORED, [*USERS_BASES, "fast+keys"]),
         "hashing": _hashing,

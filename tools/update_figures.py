@@ -1,40 +1,52 @@
 """Measures the published figures again, and rewrites their file and the manual's tables.
 
-    python -m tools.update_figures --cache DIR [--core NAME ...] [--no-route]
+    python -m tools.update_figures --cache DIR [--core NAME ...] [--seeds N | --no-route]
 
 Each core is saved as soon as it is measured, and the cores that users choose come first. With the
-same `--cache`, a run that was stopped goes on where it was.
+same `--cache`, a run that was stopped goes on where it was, and one with more seeds routes only the
+new ones. The whole jobs come last, since their wall times need an idle machine.
 """
 
 import hashlib
 import json
 import os
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ecc_cli.benchmark import cores, hardware, plot, software, stored
+from ecc_cli.benchmark import cores, hardware, plot, software, stored, whole_jobs
 from ecc_cli.benchmark.hashing import cycles_a_byte
-from ecc_cli.benchmark.headline import BASELINE, FAST, FAST_RSA
+from ecc_cli.benchmark.headline import BASELINE, FAST, FAST_RSA, WIDE
+from ecc_cli.benchmark.whole_jobs.jobs import JOBS, RSA
+from ecc_cli.options import integer_from
 from ecc_core.config.presets import BASES
 from fpmm.support.files import staged
 
 from . import figure_tables
 from .figure_tables import SAMPLES, USERS_BASES
 
-SEEDS = (1, 2, 3)
-CORES = tuple(dict.fromkeys([FAST, *USERS_BASES, FAST_RSA, BASELINE, *SAMPLES, *BASES]))
-ROUTED = {*USERS_BASES, FAST_RSA, BASELINE, "fast+rsa"} - {"xc7"}
+CORES = tuple(dict.fromkeys(["P-256", FAST, *USERS_BASES, FAST_RSA, BASELINE, *SAMPLES, *BASES]))
+ROUTED = {*USERS_BASES, FAST_RSA, BASELINE, "fast+rsa", WIDE} - {"xc7"}
 """The cores whose clock rates are published. `xc7` is made for a family that has no router."""
+
+WHOLE_JOBS = {
+    **dict.fromkeys(("P-256", "Curve25519", FAST), JOBS),
+    "fast+rsa": [job for job in JOBS if job.steps[0].kind == RSA],
+}
+"""The cores whose whole jobs are published, with the jobs to try on each."""
 
 _PACKAGES = ("fpmm", "ecc_core", "soc", "ecc_cli/benchmark")
 _CLOCK_KEYS = ("fmax_mhz", "fmax_mhz_by_seed")
 
 
-def update(path: Path, names: Sequence[str], cache: Path, *, route: bool, jobs: int) -> None:
-    """Measures the cores of `names`, and saves the figures at `path` after each."""
-    figures, sources = stored.load(path), _source_digest()
+def update(path: Path, names: Sequence[str], cache: Path, *, seeds: int, jobs: int) -> None:
+    """Measures the cores of `names`, and saves the figures at `path` after each.
+
+    With no `seeds`, the stored clock rates are kept.
+    """
+    figures, sources, route = stored.load(path), _source_digest(), seeds > 0
     figures["tools"] |= hardware.tool_versions(routing=route)
     if set(names) == set(CORES):  # first, while nothing else loads the machine
         figures["software"] = software.measure() or figures["software"]
@@ -42,12 +54,15 @@ def update(path: Path, names: Sequence[str], cache: Path, *, route: bool, jobs: 
     with hardware.background(jobs, cache) as submit:
         running = {}
         for name in names:
-            core, seeds = cores.find(name), SEEDS if route and name in ROUTED else ()
+            core, routed = cores.find(name), range(1, 1 + seeds * (name in ROUTED))
             families = cores.families(core) if name in BASES else ("ecp5",)
-            running[name] = {each: submit(cores.peripheral(core), each, seeds) for each in families}
+            running[name] = {
+                each: submit(cores.peripheral(core), each, routed) for each in families
+            }
         for name, areas in running.items():
             old = figures["cores"].get(name, {})
-            new = _cycles(name, cache / f"cycles-1-{name}-{sources}.json")
+            count = partial(cores.count_cycles, cores.find(name))
+            new = _cached(cache / f"cycles-1-{name}-{sources}.json", count)
             new |= {family: future.result() for family, future in areas.items()}
             if not route:
                 keep_clocks(old, new)
@@ -55,6 +70,18 @@ def update(path: Path, names: Sequence[str], cache: Path, *, route: bool, jobs: 
             figures["cores"] = {each: merged[each] for each in CORES if each in merged}
             _write(path, figures)
             print(name, *changes(old, new), sep="\n  ", flush=True)
+
+
+def update_whole_jobs(path: Path, names: Sequence[str], cache: Path) -> None:
+    """Measures the whole jobs of those cores of `names` that have them, and saves after each."""
+    figures, sources = stored.load(path), _source_digest()
+    for name in (name for name in names if name in WHOLE_JOBS):
+        measure = partial(whole_jobs.measure, name, WHOLE_JOBS[name])
+        new = _cached(cache / f"whole-jobs-1-{name}-{sources}.json", measure)
+        merged = figures.get("whole_jobs", {}) | {name: new}
+        figures["whole_jobs"] = {each: merged[each] for each in WHOLE_JOBS if each in merged}
+        _write(path, figures)
+        print(f"{name}: {len(new)} whole jobs", flush=True)
 
 
 def keep_clocks(old: dict[str, Any], new: dict[str, Any]) -> None:
@@ -73,15 +100,16 @@ def changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     ]
 
 
-def _cycles(name: str, cached: Path) -> dict[str, Any]:
-    if not cached.exists():
-        _write(cached, cores.count_cycles(cores.find(name)))
-    return json.loads(cached.read_bytes())
+def _cached(path: Path, measure: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    if not path.exists():
+        _write(path, measure())
+    return json.loads(path.read_bytes())
 
 
 def _source_digest() -> str:
-    """Returns a digest of all the Python that a cycle count can depend on."""
-    paths = sorted(p for name in _PACKAGES for p in (figure_tables.ROOT / name).rglob("*.py"))
+    """Returns a digest of all the Python and C that a cycle count can depend on."""
+    found = (path for name in _PACKAGES for path in (figure_tables.ROOT / name).rglob("*"))
+    paths = sorted(path for path in found if path.suffix in (".py", ".c", ".h"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:16]
 
 
@@ -104,13 +132,20 @@ def main() -> None:
     add = parser.add_argument
     add("--cache", required=True, type=Path, metavar="DIR", help="keep results here, to resume")
     add("--core", action="append", choices=CORES, help="only this core; repeatable")
-    add("--no-route", action="store_true", help="only cycles and area: keep the stored clock rates")
+    routing = parser.add_mutually_exclusive_group().add_argument
+    seeds = {"type": integer_from(1, stored.SEEDS), "default": stored.SEEDS, "metavar": "N"}
+    routing("--seeds", **seeds, help="route fewer placements; the page then says how many")
+    routing("--no-route", action="store_true", help="keep the stored clock rates")
+    add("--only", choices=("cores", "whole-jobs"), help="leave out the other kind of figure")
     add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="tools to run at once")
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
-    names, route = arguments.core or CORES, not arguments.no_route
+    names, count = arguments.core or CORES, 0 if arguments.no_route else arguments.seeds
     try:
-        update(stored.PATH, names, arguments.cache, route=route, jobs=arguments.jobs)
+        if arguments.only != "whole-jobs":
+            update(stored.PATH, names, arguments.cache, seeds=count, jobs=arguments.jobs)
+        if arguments.only != "cores":
+            update_whole_jobs(stored.PATH, names, arguments.cache)
     finally:
         figure_tables.main()
         timed = {"cores": stored.with_times(stored.load()["cores"])}

@@ -11,7 +11,7 @@ from fpmm.cells import ECP5, ICE40, XC7, Family
 from fpmm.hdl.elaboration import Design
 
 from . import cycles, kummer, protocols, rsa, stored_keys
-from .headline import BASELINE, FAST, FAST_RSA
+from .headline import BASELINE, FAST, FAST_RSA, WIDE
 
 _OWN = {
     FAST_RSA: Configuration(
@@ -19,7 +19,7 @@ _OWN = {
     ),
     BASELINE: replace(PRESETS["iddmm32"], method="add-always"),
 }
-ALL = (*PRESETS, FAST_RSA, "fast+rsa", BASELINE)
+ALL = (*PRESETS, WIDE, FAST_RSA, "fast+rsa", BASELINE)
 
 
 def find(name: str) -> Configuration:
@@ -29,6 +29,8 @@ def find(name: str) -> Configuration:
 
 def families(core: Configuration) -> tuple[str, ...]:
     """Returns the FPGA families in which a core's area is measured."""
+    if core.fixed_curve:
+        return ECP5.name, XC7.name
     candidates = (ECP5, XC7, ICE40) if core.compact else (ECP5, XC7)
     return tuple(each.name for each in candidates if core.sample_multiplier.suits(each.mac))
 
@@ -44,13 +46,14 @@ def count_cycles(core: Configuration) -> dict[str, Any]:
     figures, operations = {}, {}
     if core.supports(Command.MULTIPLY):
         figures = cycles.count_cycles(core)
+    if core.supports(Command.SIGN) or core.supports(Command.X25519):
         operations |= protocols.count_cycles(core)
     if core.has_drbg:
         with simulate(core) as device:
             for _ in range(2):  # the first call also seeds the generator
                 device.random_bytes(32)
             operations["random"] = device.cycles
-    if core.supports(Command.SIGN_STORED):
+    if core.key_slots:
         operations |= stored_keys.count_cycles(core)
     if core.supports(Command.MODEXP):
         counts = rsa.count_cycles(core)

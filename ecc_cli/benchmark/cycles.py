@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from ecc_core import Configuration, curves
+from ecc_core.gateware.field_unit.fetch import ACTION
 from ecc_core.gateware.interlock import STALLS
 from ecc_core.isa.encoding import INSTRUCTION, Op
 from ecc_soc import Accelerator, DeviceError, Peripheral, simulate
@@ -21,14 +22,19 @@ CURVES = ("P-256", "brainpoolP256r1", "P-384", "P-521")
 _INTERPRETED_CYCLES = 3000
 
 
+def usual_curve(configuration: Configuration) -> curves.Curve:
+    """Returns the Weierstrass curve on which a core is measured: its own, or else P-256."""
+    own = configuration.fixed_curve
+    return own if isinstance(own, curves.Curve) else curves.P256
+
+
 def count_cycles(configuration: Configuration) -> dict[str, Any]:
     """Returns the cycles of k·P and of loading, by curve. A key exchange checks the results."""
     rng = random.Random(0)
     cycles, setup_cycles = {}, {}
     with simulate(configuration) as device:
-        for curve in map(curves.by_name, CURVES):
-            if curve.bits > device.curve_bits:
-                continue
+        wanted = dict.fromkeys((*map(curves.by_name, CURVES), usual_curve(configuration)))
+        for curve in filter(device.takes, wanted):
             keys = [rng.randrange(1, curve.n) for _ in range(2)]
             points = [device.multiply(curve, key) for key in keys]
             ends = {
@@ -44,11 +50,14 @@ def count_cycles(configuration: Configuration) -> dict[str, Any]:
 class _WatchingBus(SimulatedBus):
     """A bus that counts the core's products and stalls in every cycle of a command."""
 
-    def __init__(self, simulation: CompiledSimulation) -> None:
+    def __init__(self, simulation: CompiledSimulation, *, has_field_unit: bool) -> None:
         super().__init__(simulation)
         self.counts: Counter[str] = Counter()
         names = ("sequencer busy", "sequencer issue", "sequencer instruction", "stalled_for")
         self._watched = [core_signal(simulation, name) for name in names]
+        self._action = (
+            core_signal(simulation, "field_unit fetch action") if has_field_unit else None
+        )
 
     def write(self, address: int, value: int) -> None:
         super().write(address, value)
@@ -57,12 +66,14 @@ class _WatchingBus(SimulatedBus):
             self.simulation.step()
             if reasons := stalls.read():
                 self.counts[list(STALLS)[(reasons & -reasons).bit_length() - 1]] += 1
-            if issue.read() and INSTRUCTION.from_bits(instruction.read())["op"] is Op.MULTIPLY:
+            if self._action:
+                self.counts["products"] += ACTION.from_bits(self._action.read())["multiply"]
+            elif issue.read() and INSTRUCTION.from_bits(instruction.read())["op"] is Op.MULTIPLY:
                 self.counts["products"] += 1
 
 
 def profile(configuration: Configuration) -> dict[str, Any]:
-    """Returns the products, utilisation and stalls of k·P on P-256.
+    """Returns the products, utilisation and stalls of k·P on `usual_curve`.
 
     A cycle with several reasons to stall counts for the first reason.
     """
@@ -71,13 +82,13 @@ def profile(configuration: Configuration) -> dict[str, Any]:
     with closing(open_simulation(configuration)) as simulation:
         if not isinstance(simulation, CompiledSimulation):
             return {}
-        bus = _WatchingBus(simulation)
-        device = Accelerator(bus)
-        device.load_curve(curves.P256)
+        bus = _WatchingBus(simulation, has_field_unit=configuration.fixed_curve is not None)
+        device, curve = Accelerator(bus), usual_curve(configuration)
+        device.load_curve(curve)
         bus.counts.clear()
-        device.multiply(curves.P256, curves.P256.n // 3)
+        device.multiply(curve, curve.n // 3)
     machine, products = configuration.machine, bus.counts["products"]
-    busy = products * machine.timing.interval / machine.multipliers
+    busy = products * machine.timing.interval / max(1, machine.multipliers)
     return {
         "products": products,
         "utilisation": round(busy / device.cycles, 3),

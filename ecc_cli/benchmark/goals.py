@@ -9,19 +9,40 @@ from typing import Any
 from ecc_boards.parts import PARTS
 
 from . import hashing
-from .headline import BASELINE, TIMES
-from .labels import RESOURCES
+from .headline import BASELINE, FAST, FAST_RSA, WIDE
+from .labels import OPERATIONS, RESOURCES
 from .report import Figures
 
-_FAST_MS = {
-    "mul_ms": 0.5,
-    "p521_ms": 3.7,
-    "sign_ms": 0.2,
-    "verify_ms": 0.6,
-    "x25519_ms": 0.5,
-    "ed25519_sign_ms": 0.2,
-    "ed25519_verify_ms": 0.6,
-    "rsa2048_sign_ms": 8.5,
+_TARGET_MS = {
+    "P-256": {"P-256": 0.25, "sign": 0.10, "verify_with_table": 0.30, "verify_known": 0.16},
+    "Curve25519": {
+        "x25519": 0.25,
+        "ed25519_sign": 0.09,
+        "ed25519_verify": 0.32,
+        "ed25519_verify_known": 0.13,
+    },
+    "secp256k1": {"secp256k1": 0.20},
+    "P-384": {"P-384": 0.65},
+    WIDE: {"P-256": 0.15},
+    FAST: {
+        "P-256": 0.49,
+        "P-521": 3.7,
+        "sign": 0.155,
+        "verify_with_table": 0.55,
+        "verify_known": 0.27,
+        "x25519": 0.5,
+        "ed25519_sign": 0.14,
+        "ed25519_verify": 0.6,
+        "ed25519_verify_known": 0.22,
+    },
+    FAST_RSA: {"RSA-2048 sign": 8.5},
+}
+_SMALL = {"dsp": 20, "lut": 8000}
+_MOST_AREA = {
+    **dict.fromkeys(("P-256", "Curve25519", "secp256k1"), _SMALL),
+    "P-384": {"dsp": 28},
+    WIDE: {"dsp": 64},
+    FAST: {"dsp": 20, "lut": 9000},
 }
 
 
@@ -45,20 +66,31 @@ def _operation(core: str, name: str) -> Callable[[Figures], int]:
     return _at("cores", core, "operations", name)
 
 
+def _cost_of_changing(figures: Figures) -> float:
+    cycles = {name: job["core_cycles"] for name, job in figures["whole_jobs"][FAST].items()}
+    apart = cycles["Sign, P-256"] + cycles["Sign, Ed25519"]
+    return cycles["Sign, P-256 and Ed25519 in turn"] / apart
+
+
 _AT_MOST, _AT_LEAST = "at most", "at least"
 _GOALS: list[tuple[str, str, float, Callable[[Figures], float]]] = [
     *(
         (
-            f"fast: {TIMES[key][0]}, ms",
+            f"{core}: {OPERATIONS.get(key, key)}, ms",
             _AT_MOST,
-            most,
-            _at("cores", TIMES[key][1], "time_ms", TIMES[key][2]),
+            ms,
+            _at("cores", core, "time_ms", key),
         )
-        for key, most in _FAST_MS.items()
+        for core, targets in _TARGET_MS.items()
+        for key, ms in targets.items()
+    ),
+    *(
+        (f"{core}: {RESOURCES[key]} on ECP5", _AT_MOST, most, _at("cores", core, "ecp5", key))
+        for core, limits in _MOST_AREA.items()
+        for key, most in limits.items()
     ),
     ("fast: loading P-256, cycles", _AT_MOST, 7000, _at("cores", "fast", "setup_cycles", "P-256")),
-    ("fast: LUT on ECP5", _AT_MOST, 9000, _at("cores", "fast", "ecp5", "lut")),
-    ("fast: DSP on ECP5", _AT_MOST, 20, _at("cores", "fast", "ecp5", "dsp")),
+    ("fast: signing on two curves in turn / apart", _AT_MOST, 1.02, _cost_of_changing),
     ("default: P-256 on ECP5, ms", _AT_MOST, 1.0, lambda f: _time(f, "default")),
     ("default: speed-up", _AT_LEAST, 2.5, lambda f: _time(f, BASELINE) / _time(f, "default")),
     ("default: P-521 on ECP5, ms", _AT_MOST, 8.4, lambda f: _time(f, "default", "P-521")),

@@ -1,7 +1,6 @@
 """A design's area and clock rate, from Yosys and nextpnr."""
 
 import hashlib
-import inspect
 import json
 import statistics
 from collections.abc import Callable, Iterator, Sequence
@@ -12,13 +11,15 @@ from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 
+from fpmm import flow as flow_package
 from fpmm.cells import FAMILIES, Family
-from fpmm.flow import harness, routing, synthesis
+from fpmm.flow import synthesis
 from fpmm.flow.tools import tool_threads
 from fpmm.hdl.elaboration import Design, to_rtlil
+from fpmm.sim.choose import directory_digest
 from fpmm.support.cleanup import scratch_directory
 from fpmm.support.extras import require
-from fpmm.support.files import staged
+from fpmm.support.files import write_whole
 
 
 def tool_versions(*, routing: bool) -> dict[str, str]:
@@ -42,30 +43,50 @@ def implement(
 ) -> dict[str, Any]:
     """Returns a design's area in a family and, if that has a router, the median clock of `seeds`.
 
-    The tools are deterministic, so `cache` keeps the figures under a digest of all their inputs.
+    The tools are deterministic, so `cache` keeps the area and each seed's clock under a digest of
+    all their inputs. A later call with more seeds routes only the new ones.
     """
-    if cache is None:
-        return _measure(make, name, seeds)
-    tools = sorted(f"{d.name} {d.version}" for d in distributions() if d.name.startswith("yowasp"))
-    flow = [inspect.getsource(module) for module in (harness, routing, synthesis)]
-    family = FAMILIES[name]
-    flow.append(repr((family.synthesis, family.router)))
-    inputs = json.dumps([to_rtlil(make(family)), name, list(seeds), tools, flow])
-    path = cache / f"fpmm-bench-1-{hashlib.sha256(inputs.encode()).hexdigest()[:32]}.json"
-    with suppress(OSError, ValueError):
-        return json.loads(path.read_bytes())
-    with staged(path, mode=0o666) as draft:
-        figures = _measure(make, name, seeds)
-        draft.write_text(json.dumps(figures))
-    return figures
-
-
-def _measure(make: Callable[[Family], Design], name: str, seeds: Sequence[int]) -> dict[str, Any]:
-    family = FAMILIES[name]
-    report = synthesis.synthesise(lambda: make(family), name)
-    figures = {key: value for key, value in asdict(report).items() if value is not None}
-    if seeds and family.router:
+    family, kept = FAMILIES[name], _Kept(make, name, cache)
+    if not (area := kept.get("area")):
+        report = asdict(synthesis.synthesise(lambda: make(family), name))
+        kept.put("area", area := {key: value for key, value in report.items() if value is not None})
+    if not (seeds and family.router):
+        return area
+    by_seed = {seed: kept.get(f"seed-{seed}") for seed in seeds}
+    if missing := [seed for seed in seeds if by_seed[seed] is None]:
         with scratch_directory() as scratch:
-            rates = synthesis.route_design(make(family), family, seeds, scratch)
-        figures |= {"fmax_mhz": statistics.median(rates), "fmax_mhz_by_seed": rates}
-    return figures
+            routed = synthesis.route_design(make(family), family, missing, scratch)
+            for seed, rate in zip(missing, routed, strict=True):
+                by_seed[seed] = kept.put(f"seed-{seed}", rate)
+    rates = [*by_seed.values()]
+    return area | {"fmax_mhz": round(statistics.median(rates), 1), "fmax_mhz_by_seed": rates}
+
+
+class _Kept:
+    """The figures of one design in a cache. Without a `directory`, it keeps nothing."""
+
+    def __init__(self, make: Callable[[Family], Design], name: str, directory: Path | None) -> None:
+        self._directory = directory
+        if directory is None:
+            return
+        found = (each for each in distributions() if each.name.startswith("yowasp"))
+        tools, family = sorted(f"{each.name} {each.version}" for each in found), FAMILIES[name]
+        flow = [directory_digest(*map(Path, flow_package.__path__))]
+        flow.append(repr((family.synthesis, family.router)))
+        inputs = json.dumps([to_rtlil(make(family)), name, tools, flow])
+        self._stem = f"fpmm-bench-2-{hashlib.sha256(inputs.encode()).hexdigest()[:32]}"
+
+    def get(self, part: str) -> Any:
+        """Returns a kept figure, or None."""
+        with suppress(OSError, ValueError):
+            return self._directory and json.loads(self._path(part).read_bytes())
+
+    def put(self, part: str, figure: Any) -> Any:
+        """Keeps a figure, and returns it."""
+        if self._directory is not None:
+            write_whole(self._path(part), json.dumps(figure).encode(), mode=0o666)
+        return figure
+
+    def _path(self, part: str) -> Path:
+        assert self._directory is not None
+        return self._directory / f"{self._stem}-{part}.json"

@@ -10,7 +10,7 @@ OPERATIONS = {
     "verify_known": "ECDSA verify, known key",
     "load_25519": "Curve25519 setup",
     "x25519": "X25519",
-    "P-256": "k*P on P-256",
+    **{curve: f"k*P on {curve}" for curve in ("P-256", "secp256k1", "P-384", "P-521")},
     "sha256": "SHA-256, each byte",
     "sha512": "SHA-512, each byte",
     "check_curve": "Checking the curve (CHECK_CURVE)",
@@ -34,5 +34,14 @@ OPERATIONS = {
         )
         for suffix in ("", ", one F44")
     },
+}
+JOB_FIGURES = {
+    "core_cycles": "Core, cycles",
+    "c_cycles": "C, cycles",
+    "c_cycles_with_sha2": "C with +sha2, cycles",
+    "python_ms": "Python, ms",
+    "serial_ms": "Serial line, ms",
+    "round_trips": "Round trips",
+    "command_seconds": "Command, s",
 }
 RESOURCES = {"dsp": "DSP", "lut": "LUT", "ff": "flip-flops", "bram": "block RAM"}

@@ -17,7 +17,10 @@ def draw(figures: Figures) -> bytes:
     for name, core in figures["cores"].items():
         if time := core.get("time_ms", {}).get("P-256"):
             colour = "0.65" if name == BASELINE else "tab:blue"
-            bars.append((time, f"{name}, {core['ecp5']['dsp']} DSP", colour))
+            label = f"{name}, {core['ecp5']['dsp']} DSP"
+            if name.split("+")[0] == "P-256":
+                label, colour = f"{label}, fixed prime", "tab:orange"
+            bars.append((time, label, colour))
     times, labels, colours = zip(*sorted(bars, reverse=True), strict=True)
     figure = Figure(figsize=(8, 1.2 + 0.35 * len(bars)), dpi=100, layout="constrained")
     axes = figure.subplots()

@@ -7,12 +7,13 @@ from ecc_core.gateware.interlock import STALLS
 from ..tables import table
 from .cycles import CURVES
 from .headline import TIMES
-from .labels import OPERATIONS
+from .labels import JOB_FIGURES, OPERATIONS
 
 Figures = dict[str, Any]
 
 IPECC = {
     "system": "IPECC (ANSSI), 16 DSP",
+    "prime": "any",
     "cycles": 1_421_113,
     "time_ms": 13.6,
     "source": "Its portable VHDL at commit 1e7181f9, fixed at 256 bits, without blinding; "
@@ -22,23 +23,34 @@ PEERS = [
     IPECC,
     {
         "system": "Amiet et al., 20 DSP",
+        "prime": "any",
         "cycles": 440_000,
         "time_ms": 1.96,
         "source": "Their paper: adding at every bit, on a Virtex-7 at 225 MHz",
     },
     {
+        "system": "Güneysu and Paar, 32 DSP",
+        "prime": "P-256's",
+        "cycles": None,
+        "time_ms": 0.62,
+        "source": "Amiet et al.'s table: on a Virtex-4 at 490 MHz",
+    },
+    {
         "system": "OpenTitan OTBN, with blinding",
+        "prime": "P-256's, in software",
         "cycles": 670_089,
         "time_ms": None,
         "source": "lowRISC/opentitan, hw/ip/otbn/doc/otbn_intro.md",
     },
     {
-        "system": "Cortex-M4 assembly, P-256 only",
+        "system": "Cortex-M4 assembly",
+        "prime": "P-256's",
         "cycles": 906_000,
         "time_ms": None,
         "source": "Emill/P256-Cortex-M4, README.md",
     },
 ]
+PEER_COLUMNS = ("System", "Prime", "Cycles", "ms", "Source")
 
 
 def render(figures: Figures) -> str:
@@ -47,34 +59,49 @@ def render(figures: Figures) -> str:
     on_curves = {name: core for name, core in cores.items() if "cycles" in core}
     designs = {**cores, **figures["multipliers"]}
     area_keys = ("dsp", "lut", "ff", "bram", "fmax_mhz", "logic_ns")
+    curves = [
+        *dict.fromkeys((*CURVES, *(name for core in on_curves.values() for name in core["cycles"])))
+    ]
     times, software = figures["headline"], figures["software"]
     sections = {
         "Milliseconds. Those in software are on one core, and depend on this machine": table(
             [
                 "Operation",
+                "A core for that curve",
                 f"fast, at {times['mhz'] or '-'} MHz",
                 software.get("version", "OpenSSL"),
             ],
-            ([label, times[key], software.get(key)] for key, (label, *_) in TIMES.items()),
+            (
+                [label, times.get(f"one_curve_{key}"), times[key], software.get(key)]
+                for key, (label, *_) in TIMES.items()
+            ),
         ),
         "Cycles of k*P (and of loading the curve)": table(
-            ["Core", *CURVES],
+            ["Core", *curves],
             (
-                [name, *(_cycles(core, curve) for curve in CURVES)]
+                [name, *(_cycles(core, curve) for curve in curves)]
                 for name, core in on_curves.items()
             ),
         ),
         "Milliseconds on the ECP5": table(
-            ["Core", *CURVES],
-            ([name, *map(core.get("time_ms", {}).get, CURVES)] for name, core in on_curves.items()),
+            ["Core", *curves],
+            ([name, *map(core.get("time_ms", {}).get, curves)] for name, core in on_curves.items()),
         ),
-        "Other operations (ECDSA is on P-256)": table(
+        "Other operations (ECDSA is on P-256, or on the core's own curve)": table(
             ["Core", "Operation", "Cycles", "ms on the ECP5"],
             (
                 [name, OPERATIONS.get(what, what), count, core.get("time_ms", {}).get(what)]
                 for name, core in cores.items()
                 for what, count in core["operations"].items()
                 if count and not what.endswith("blinded, setup")
+            ),
+        ),
+        "Whole jobs. Those of Python and the command depend on this machine": table(
+            ["Core", "Job", *JOB_FIGURES.values()],
+            (
+                [name, job, *map(found.get, JOB_FIGURES)]
+                for name, jobs in figures.get("whole_jobs", {}).items()
+                for job, found in jobs.items()
             ),
         ),
         "Area and clock": table(
@@ -86,7 +113,7 @@ def render(figures: Figures) -> str:
                 if (area := design.get(family))
             ),
         ),
-        "Products, and cycles stalled by reason, on P-256": table(
+        "Products, and cycles stalled by reason, in k*P": table(
             ["Core", "Products", "Utilisation", *map(str.capitalize, STALLS)],
             (
                 [name, core["products"], f"{core['utilisation']:.0%}", *core["stalls"].values()]
@@ -103,7 +130,7 @@ def render(figures: Figures) -> str:
             ["What", "Goal", "Measured", "Met"], (list(goal.values()) for goal in figures["goals"])
         ),
         "Other accelerators, 256 bits": table(
-            ["System", "Cycles", "ms", "Source"], (list(peer.values()) for peer in figures["peers"])
+            PEER_COLUMNS, (list(peer.values()) for peer in figures["peers"])
         ),
     }
     return "\n\n".join(f"{title}\n\n{body}" for title, body in sections.items())

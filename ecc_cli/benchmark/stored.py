@@ -9,6 +9,8 @@ from typing import Any
 
 PATH = Path(__file__).with_name("figures.json")
 FORMAT = {"format": "fpmm figures", "version": 1}
+SEEDS = 5
+"""How many placements a clock rate is the median of, unless fewer are asked for."""
 FAMILIES = ("ecp5", "xc7", "ice40")
 
 OPTION_SAMPLES = {
@@ -18,6 +20,7 @@ OPTION_SAMPLES = {
     "sha2": ("default+sha2", "sha256"),
     "drbg": ("default+drbg", "random"),
     "keys": ("fast+keys", "stored_sign"),
+    "wide": ("P-256+wide", "P-256"),
     "hardened": ("default+hardened", "P-256"),
 }
 """For each option, the one core on which it is measured, and the operation that shows its speed."""

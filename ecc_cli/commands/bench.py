@@ -17,16 +17,16 @@ from fpmm.sim.check import check
 from fpmm.support.extras import require
 from fpmm.support.progress import progress_bar
 
-from ..benchmark import compiler, cores, cycles, hardware, report, secure_boot, software
+from ..benchmark import compiler, cores, cycles, hardware, report, secure_boot, software, whole_jobs
 from ..benchmark.goals import goals
 from ..benchmark.hashing import cycles_a_byte
 from ..benchmark.headline import BASELINE, FAST, FAST_RSA, headline
-from ..benchmark.stored import with_times
+from ..benchmark.stored import SEEDS, with_times
 from ..files.disk import own_file
 from ..options import integer_from, output_path
 from ..result import Result
 
-USUAL = (FAST, FAST_RSA, "default", BASELINE)
+USUAL = ("P-256", FAST, FAST_RSA, "default", BASELINE)
 MULTIPLIERS = {"fpmm": ("ecp5", "xc7"), "fpmm-17x24": ("xc7",)}
 _MULTIPLIER_BITS = 256
 
@@ -47,15 +47,17 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--seeds",
         type=integer_from(0, 99),
-        default=3,
+        default=SEEDS,
         metavar="N",
-        help="the placements to route for each clock rate; 0 routes none (default: 3)",
+        help=f"the placements to route for each clock rate; 0 routes none (default: {SEEDS})",
     )
     parser.add_argument(
         "--cache", type=output_path, metavar="DIR", help="keep and reuse area and clock figures"
     )
     parser.add_argument("--plot", type=output_path, metavar="FILE", help="draw the times, as a PNG")
-    parser.add_argument("--cycles-only", action="store_true", help="do not synthesise")
+    parser.add_argument(
+        "--cycles-only", action="store_true", help="neither synthesise nor time whole jobs"
+    )
     parser.add_argument(
         "--jobs",
         type=integer_from(1, 256),
@@ -114,6 +116,9 @@ def _measure(arguments: Namespace) -> Result:
                 entry |= cycles.profile(core)
         if arguments.all:
             figures["secure_boot"] = secure_boot.measure()
+    if not arguments.cycles_only:  # last, when no tool competes for the machine
+        named = (name for name in arguments.core or [FAST] if name not in (FAST_RSA, BASELINE))
+        figures["whole_jobs"] = {name: whole_jobs.measure(name) for name in named}
 
     figures["cores"] = with_times(entries)
     for unit in units.values():

@@ -17,6 +17,7 @@ from ..result import Result
 Entry = dict[str, Any]
 
 _BASE_OPERATIONS = ("P-256", "stored_sign", "RSA-2048 sign blinded", "cycles")
+_OWN_OPERATIONS = {"Curve25519": ("x25519",), "secp256k1": ("secp256k1",), "P-384": ("P-384",)}
 _SECTIONS = {
     ("base", False): "Bases to choose from",
     ("option", False): "Options, each after a +, as in --core fast+rsa+keys",
@@ -50,7 +51,9 @@ def describe(figures: dict[str, Any]) -> list[Entry]:
     for name, base in BASES.items():
         entry = {"name": name, "kind": "base", "purpose": base.purpose}
         entry |= {"is_comparison": base.is_comparison, "commands": _commands(base.configuration)}
-        entries.append(entry | _measured(figures, name, _BASE_OPERATIONS))
+        entries.append(
+            entry | _measured(figures, name, _OWN_OPERATIONS.get(name, _BASE_OPERATIONS))
+        )
     for name, option in OPTIONS.items():
         sample, operation = stored.OPTION_SAMPLES[name]
         core = BASES[sample.split("+")[0]].configuration

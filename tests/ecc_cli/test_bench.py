@@ -1,4 +1,12 @@
-from ecc_cli.benchmark import goals, hardware, headline, report, software
+from dataclasses import make_dataclass
+
+import pytest
+
+from ecc_cli.benchmark import cores, goals, hardware, headline, report, software, whole_jobs
+from ecc_cli.benchmark.labels import JOB_FIGURES
+from ecc_cli.benchmark.whole_jobs import by_command, in_python
+from ecc_cli.benchmark.whole_jobs.jobs import JOBS
+from ecc_soc import DeviceError
 from fpmm import MersenneSerial
 from tests.support.command import fpmm_json
 
@@ -37,16 +45,62 @@ def test_openssl_speed_is_read_as_milliseconds():
     assert software.parse("\n".join(lines)) == times
 
 
-def test_the_cache_serves_only_an_unchanged_design(tmp_path, monkeypatch):
-    measured = []
-    monkeypatch.setattr(hardware, "_measure", lambda *job: measured.append(job) or {"dsp": 0})
+def test_the_cache_serves_only_an_unchanged_design_and_keeps_each_seed(tmp_path, monkeypatch):
+    runs = []
+
+    def synthesise(make, name):
+        runs.append("area")
+        return make_dataclass("Area", ["dsp"])(3)
+
+    def route_design(design, family, seeds, directory):
+        runs.extend(seeds)
+        return [100.0 + seed**2 for seed in seeds]
 
     def implement(bits, seeds):
-        assert hardware.implement(lambda _: MersenneSerial(bits=bits), "ecp5", seeds, tmp_path)
-        return len(measured)
+        runs.clear()
+        found = hardware.implement(lambda _: MersenneSerial(bits=bits), "ecp5", seeds, tmp_path)
+        return found["dsp"], found["fmax_mhz"], runs
 
-    assert [implement(7, [1]), implement(7, [1]), implement(13, [1])] == [1, 1, 2]
-    assert implement(7, [2]) == 3
+    monkeypatch.setattr(hardware.synthesis, "synthesise", synthesise)
+    monkeypatch.setattr(hardware.synthesis, "route_design", route_design)
+    assert implement(7, [1]) == (3, 101, ["area", 1])
+    assert implement(7, [1]) == (3, 101, [])
+    assert implement(7, [1, 2, 3]) == (3, 104, [2, 3])
+    assert implement(13, [1]) == (3, 101, ["area", 1])
     for path in tmp_path.iterdir():
         path.write_text("{")
-    assert implement(7, [1]) == 4
+    assert implement(7, [1]) == (3, 101, ["area", 1])
+
+
+def test_a_core_for_one_curve_is_measured_on_that_curve():
+    core = fpmm_json("bench", "--core", "P-256", "--cycles-only")["cores"]["P-256"]
+    assert list(core["cycles"]) == ["P-256"]
+    assert core["operations"]["verify_known"] < core["operations"]["verify_with_table"]
+    assert 2500 < core["products"] < 3600
+    assert 0.5 < core["utilisation"] < 1
+
+
+def test_whole_jobs_on_a_bus_and_by_the_command():
+    core = cores.find("Curve25519+sha2")
+    jobs = [job for job in JOBS if job.suits(core) and not job.steps[0].known]
+    assert {step.kind for job in jobs for step in job.steps} == {"X25519", "Ed25519"}
+    found = in_python.on_bus(core, jobs)
+    assert all(each["core_cycles"] > 5000 and each["python_ms"] > 0 for each in found.values())
+    (seconds,) = by_command.measure("Curve25519+sha2", jobs[:1]).values()
+    assert seconds["command_seconds"] > 0
+
+
+@pytest.mark.parametrize("job", JOBS, ids=lambda job: job.name)
+def test_a_whole_jobs_wrong_result_is_noticed(job):
+    for step in job.steps:
+        right = step.action == "verify" or step.answer
+        step.check(right)
+        with pytest.raises(DeviceError, match="is wrong"):
+            step.check(step.action != "verify" and right[:-1] + bytes([right[-1] ^ 1]))
+
+
+@pytest.mark.sweep
+def test_whole_jobs_by_every_way():
+    figures = whole_jobs.measure("P-256", JOBS[:2])
+    assert [{*job} for job in figures.values()] == [{*JOB_FIGURES}] * 2
+    assert all(job["c_cycles"] >= job["c_cycles_with_sha2"] for job in figures.values())

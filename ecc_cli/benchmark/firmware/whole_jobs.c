@@ -14,6 +14,7 @@ typedef struct {
     const ecc_curve *curve;
     const ecc_rsa_key *rsa;
     uint32_t message_bytes;
+    int is_known;
     const uint8_t *private_key, *public_key, *signature;
 } step;
 
@@ -62,17 +63,26 @@ static ecc_status load(const step *now) {
     return now->rsa != NULL || device.has_25519 ? ECC_OK : ecc_load_25519(&device);
 }
 
-/* What a program does once: the load, a signer's table, and an Ed25519 key's expansion. */
-static ecc_status prepare(const step *now) {
-    ecc_status status = load(now);
-    if (status != ECC_OK || now->action != SIGN || now->rsa != NULL)
-        return status;
+static ecc_status build_tables(const step *now) {
+    const uint8_t *key = now->public_key;
+    if (now->is_known)
+        return now->curve != NULL ? ecc_build_key_table(&device, key, key + now->curve->bytes)
+                                  : ecc_ed25519_build_key_table(&device, key);
     if (now->curve != NULL)
         return ecc_supports(&device, ECC_COMMAND_BUILD_TABLE) ? ecc_build_table(&device) : ECC_OK;
-    if (ecc_supports(&device, ECC_COMMAND_ED25519_TABLE))
-        status = ecc_ed25519_build_table(&device);
-    return status == ECC_OK ? ecc_ed25519_expand(&device, &sha512, now->private_key, &expanded)
-                            : status;
+    return ecc_supports(&device, ECC_COMMAND_ED25519_TABLE) ? ecc_ed25519_build_table(&device)
+                                                            : ECC_OK;
+}
+
+/* What a program does once: the load, the tables, and an Ed25519 key's expansion. */
+static ecc_status prepare(const step *now) {
+    ecc_status status = load(now);
+    if (status != ECC_OK || now->action == ECDH || now->rsa != NULL)
+        return status;
+    status = build_tables(now);
+    if (status == ECC_OK && now->curve == NULL && now->action == SIGN)
+        status = ecc_ed25519_expand(&device, &sha512, now->private_key, &expanded);
+    return status;
 }
 
 static ecc_status on_25519(const step *now, result *out) {
@@ -156,8 +166,8 @@ int main(void) {
         sha256.context = &sha256;
         sha512.context = &sha512;
     }
-    const step *job = steps;
-    for (const step *end = job; status == ECC_OK && end < steps + sizeof steps / sizeof *steps; end++)
+    const step *job = steps, *const last = steps + sizeof steps / sizeof *steps;
+    for (const step *end = job; status == ECC_OK && end < last; end++)
         if (end->action == END) {
             status = run(job, (size_t)(end - job));
             job = end + 1;

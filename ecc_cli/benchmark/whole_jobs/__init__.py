@@ -8,22 +8,11 @@ from ..cores import find
 from . import by_command, in_c, in_python
 from .jobs import JOBS, Job
 
-COLUMNS = {
-    "core_cycles": "Core, cycles",
-    "c_cycles": "C, cycles",
-    "c_cycles_with_sha2": "C with `+sha2`, cycles",
-    "python_ms": "Python, ms",
-    "serial_ms": "Serial line, ms",
-    "round_trips": "Round trips",
-    "command_seconds": "Command, s",
-}
-"""The heading of each figure of a job, by its key in the JSON."""
-
 
 def measure(name: str, jobs: Sequence[Job] = JOBS) -> dict[str, dict[str, Any]]:
     """Returns the figures of each job that the core `name` can do, by the job's name.
 
-    A wrong result raises `DeviceError`.
+    The figures have the keys of `labels.JOB_FIGURES`. A wrong result raises `DeviceError`.
     """
     core = find(name)
     if not (jobs := [job for job in jobs if job.suits(core)]):

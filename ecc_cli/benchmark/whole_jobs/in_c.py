@@ -73,6 +73,7 @@ def _header(jobs: Sequence[Job]) -> str:
 
 def _initialiser(step: Step) -> str:
     fields = {"action": step.action.upper(), "message_bytes": step.message_bytes}
+    fields["is_known"] = int(step.known)
     arrays = {"signature": step.answer} if step.action == "verify" else {}
     if step.kind == RSA:
         k = step.key.private_numbers()

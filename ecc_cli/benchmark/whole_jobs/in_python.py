@@ -69,10 +69,17 @@ def _prepared(device: Accelerator, job: Job) -> Callable[[], float]:
 
     device.abort()
     for step in job.steps:
-        if step.curve and step.action == "sign" and device.supports(Command.BUILD_TABLE):
-            device.build_table(step.curve)
+        _build_tables(device, step)
     run()
     return run
+
+
+def _build_tables(device: Accelerator, step: Step) -> None:
+    if step.kind == "Ed25519":
+        device.ed25519_build_table(step.public_key.public_bytes_raw() if step.known else None)
+    elif step.curve and step.action != "ecdh" and device.supports(Command.BUILD_TABLE):
+        point = step.public_key.public_numbers()
+        device.build_table(step.curve, (point.x, point.y) if step.known else None)
 
 
 def _call(device: Accelerator, step: Step) -> Callable[[], Any]:

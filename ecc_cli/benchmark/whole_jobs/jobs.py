@@ -11,18 +11,13 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa,
 
 from ecc_core import Command, Configuration, curves
 from ecc_soc import DeviceError
+from ecc_soc.references import REFERENCES
 
 SHORT, LONG = 100, 10_007
 """The bytes of a message. Neither fills a whole number of a hash's blocks."""
 
 RSA, RSA_BITS = "RSA-2048", 2048
-_CURVES = {
-    "P-224": ec.SECP224R1,
-    "P-256": ec.SECP256R1,
-    "P-384": ec.SECP384R1,
-    "P-521": ec.SECP521R1,
-    "secp256k1": ec.SECP256K1,
-}
+_CURVES = {curve.name: reference for curve, reference in REFERENCES.items()}
 
 
 @cache
@@ -30,7 +25,7 @@ def _key(kind: str, owner: int) -> Any:
     if kind == RSA:
         return rsa.generate_private_key(65537, RSA_BITS)
     if kind in _CURVES:
-        return ec.derive_private_key(curves.by_name(kind).n // (3 + owner), _CURVES[kind]())
+        return ec.derive_private_key(curves.by_name(kind).n // (3 + owner), _CURVES[kind])
     maker = ed25519.Ed25519PrivateKey if kind == "Ed25519" else x25519.X25519PrivateKey
     return maker.from_private_bytes(bytes(range(owner, owner + 32)))
 
@@ -39,12 +34,13 @@ def _key(kind: str, owner: int) -> Any:
 class Step:
     """One operation with a key of some `kind`: a curve's name, X25519, Ed25519 or `RSA`.
 
-    ECDSA and RSA hash the message by SHA-256.
+    ECDSA and RSA hash the message by SHA-256. A verification's key may be `known`: it has a table.
     """
 
     action: Literal["ecdh", "sign", "verify"]
     kind: str
     message_bytes: int = SHORT
+    known: bool = False
 
     @property
     def curve(self) -> curves.Curve | None:
@@ -84,8 +80,11 @@ class Step:
 
     def suits(self, core: Configuration) -> bool:
         """Returns whether a core can take the step."""
-        if self.curve:
-            return core.supports(Command.LOAD_CURVE) and self.curve.bits <= core.curve_limit
+        if self.known and not core.machine.pages:
+            return False
+        if curve := self.curve:
+            fits = core.supports(Command.LOAD_CURVE) and curve.bits <= core.curve_limit
+            return fits and core.fixed_curve in (None, curve)
         if self.kind == RSA:
             return core.supports(Command.RSA_SIGN_CRT) and core.max_bits >= RSA_BITS
         return core.supports(Command.LOAD_25519)
@@ -99,7 +98,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Job:
-    """Steps that a program repeats. A curve on which they sign has had its table built once."""
+    """Steps that a program repeats. The tables for signing and verifying are built once."""
 
     name: str
     steps: tuple[Step, ...]
@@ -117,10 +116,12 @@ JOBS = (
     _job("ECDH, P-256", Step("ecdh", "P-256")),
     _job("Sign, P-256", Step("sign", "P-256")),
     _job("Verify, P-256", Step("verify", "P-256")),
+    _job("Verify, P-256, known key", Step("verify", "P-256", known=True)),
     _job(f"Verify {LONG:,} bytes, P-256", Step("verify", "P-256", LONG)),
     _job("X25519", Step("ecdh", "X25519")),
     _job("Sign, Ed25519", Step("sign", "Ed25519")),
     _job("Verify, Ed25519", Step("verify", "Ed25519")),
+    _job("Verify, Ed25519, known key", Step("verify", "Ed25519", known=True)),
     _job(f"Sign {LONG:,} bytes, Ed25519", Step("sign", "Ed25519", LONG)),
     _job("Sign, secp256k1", Step("sign", "secp256k1")),
     _job("Sign, P-224", Step("sign", "P-224")),
