@@ -12,6 +12,7 @@ from typing import Any
 
 from ecc_cli.benchmark import stored
 from ecc_cli.benchmark.cycles import CURVES
+from ecc_cli.benchmark.goals import MOST_AREA, TARGET_MS
 from ecc_cli.benchmark.headline import BASELINE, FAST, FAST_RSA, TIMES, WIDE, headline
 from ecc_cli.benchmark.labels import JOB_FIGURES, OPERATIONS, RESOURCES
 from ecc_cli.benchmark.report import PEER_COLUMNS, PEERS, Figures
@@ -105,7 +106,7 @@ def _area(figures: Figures) -> str:
     ice40 = cores["small"]["ice40"]
     return (
         f"{_table(['Core', 'ECP5', 'MHz on the ECP5', 'Xilinx 7 series'], rows)}\n\n"
-        f"On an iCE40UP5K, `small` takes {cell(ice40)} and its MHz are {_clock(ice40)}."
+        f"On an iCE40UP5K, `small` takes {cell(ice40)} and its clock in MHz is {_clock(ice40)}."
     )
 
 
@@ -165,14 +166,17 @@ def _hashing(figures: Figures) -> str:
     return f"The hash engine takes {sha256} cycles a byte for SHA-256, and {sha512} for SHA-512."
 
 
-def _software(figures: Figures) -> str:
-    ours, theirs = headline(figures["cores"]), figures["software"]
-    rows = (
-        [label, ours.get(f"one_curve_{key}"), ours[key], theirs[key]]
-        for key, (label, *_) in TIMES.items()
-        if key in theirs
-    )
-    return _table(["Operation", "A core for that curve", f"`{FAST}`", theirs["version"]], rows)
+def _times(figures: Figures) -> str:
+    software, rows = figures["software"], []
+    theirs = {entry: software.get(key) for key, (_, _, entry) in TIMES.items()}
+    for name, targets in TARGET_MS.items():
+        limits = [f"{most:,} {RESOURCES[key]}" for key, most in MOST_AREA.get(name, {}).items()]
+        title = f"`{name}`" + f", in at most {' and '.join(limits)}" * bool(limits)
+        times = figures["cores"].get(name, {}).get("time_ms", {})
+        for key, goal in targets.items():
+            rows.append([title, OPERATIONS.get(key, key), times.get(key), goal, theirs.get(key)])
+            title = ""
+    return _table(["Core", "Operation", "ms", "Goal", software["version"]], rows)
 
 
 def _peers(figures: Figures) -> str:
@@ -212,7 +216,7 @@ TABLES: dict[Path, dict[str, Callable[[Figures], str]]] = {
         "rsa": _operations(_RSA, [*USERS_BASES, "fast+rsa", FAST_RSA]),
         "stored keys": _operations(_STORED, [*USERS_BASES, "fast+keys"]),
         "hashing": _hashing,
-        "software": _software,
+        "times": _times,
         "peers": _peers,
         "tools": _tools,
     },

@@ -13,7 +13,7 @@ from .headline import BASELINE, FAST, FAST_RSA, WIDE
 from .labels import OPERATIONS, RESOURCES
 from .report import Figures
 
-_TARGET_MS = {
+TARGET_MS = {
     "P-256": {"P-256": 0.25, "sign": 0.10, "verify_with_table": 0.30, "verify_known": 0.16},
     "Curve25519": {
         "x25519": 0.25,
@@ -38,7 +38,7 @@ _TARGET_MS = {
     FAST_RSA: {"RSA-2048 sign": 8.5},
 }
 _SMALL = {"dsp": 20, "lut": 8000}
-_MOST_AREA = {
+MOST_AREA = {
     **dict.fromkeys(("P-256", "Curve25519", "secp256k1"), _SMALL),
     "P-384": {"dsp": 28},
     WIDE: {"dsp": 64},
@@ -81,12 +81,12 @@ _GOALS: list[tuple[str, str, float, Callable[[Figures], float]]] = [
             ms,
             _at("cores", core, "time_ms", key),
         )
-        for core, targets in _TARGET_MS.items()
+        for core, targets in TARGET_MS.items()
         for key, ms in targets.items()
     ),
     *(
         (f"{core}: {RESOURCES[key]} on ECP5", _AT_MOST, most, _at("cores", core, "ecp5", key))
-        for core, limits in _MOST_AREA.items()
+        for core, limits in MOST_AREA.items()
         for key, most in limits.items()
     ),
     ("fast: loading P-256, cycles", _AT_MOST, 7000, _at("cores", "fast", "setup_cycles", "P-256")),

@@ -1,22 +1,24 @@
 """A design's area and clock rate, from Yosys and nextpnr."""
 
+import gzip
 import hashlib
 import json
 import statistics
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from functools import partial
 from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 
-from fpmm import flow as flow_package
 from fpmm.cells import FAMILIES, Family
 from fpmm.flow import synthesis
+from fpmm.flow.harness import Harness
 from fpmm.flow.tools import tool_threads
 from fpmm.hdl.elaboration import Design, to_rtlil
-from fpmm.sim.choose import directory_digest
 from fpmm.support.cleanup import scratch_directory
 from fpmm.support.extras import require
 from fpmm.support.files import write_whole
@@ -43,50 +45,57 @@ def implement(
 ) -> dict[str, Any]:
     """Returns a design's area in a family and, if that has a router, the median clock of `seeds`.
 
-    The tools are deterministic, so `cache` keeps the area and each seed's clock under a digest of
-    all their inputs. A later call with more seeds routes only the new ones.
+    The tools are deterministic, so `cache` keeps the area, the netlist and each seed's clock, under
+    a digest of the RTL and of the tools' versions and options. More seeds later repeat nothing.
     """
-    family, kept = FAMILIES[name], _Kept(make, name, cache)
-    if not (area := kept.get("area")):
-        report = asdict(synthesis.synthesise(lambda: make(family), name))
-        kept.put("area", area := {key: value for key, value in report.items() if value is not None})
-    if not (seeds and family.router):
-        return area
-    by_seed = {seed: kept.get(f"seed-{seed}") for seed in seeds}
-    if missing := [seed for seed in seeds if by_seed[seed] is None]:
-        with scratch_directory() as scratch:
-            routed = synthesis.route_design(make(family), family, missing, scratch)
-            for seed, rate in zip(missing, routed, strict=True):
-                by_seed[seed] = kept.put(f"seed-{seed}", rate)
-    rates = [*by_seed.values()]
-    return area | {"fmax_mhz": round(statistics.median(rates), 1), "fmax_mhz_by_seed": rates}
+    family = FAMILIES[name]
+    with scratch_directory() as scratch:
+        netlist = scratch / synthesis.NETLIST
+        entry = _Entry(cache, _inputs(make, family)) if cache else _Entry(scratch, [])
+
+        def area() -> dict[str, Any]:
+            report = asdict(synthesis.synthesise(lambda: make(family), name))
+            return {key: value for key, value in report.items() if value is not None}
+
+        def synthesised() -> str:
+            synthesis.synthesise_in_harness(make(family), family, scratch)
+            return netlist.read_text("utf-8")
+
+        def clock(seed: int) -> float:
+            if not netlist.exists():
+                netlist.write_text(entry.recall(["netlist"], synthesised), "utf-8")
+            return synthesis.route_netlist(family, seed, scratch)
+
+        figures = entry.recall(["area"], area)
+        if seeds and family.router:
+            options = [repr(family.router), *synthesis.ROUTE_OPTIONS]
+            rates = [entry.recall([*options, seed], partial(clock, seed)) for seed in seeds]
+            figures |= {"fmax_mhz": round(statistics.median(rates), 1), "fmax_mhz_by_seed": rates}
+    return figures
 
 
-class _Kept:
-    """The figures of one design in a cache. Without a `directory`, it keeps nothing."""
+def _inputs(make: Callable[[Family], Design], family: Family) -> list[str]:
+    """Returns all that a design's area and netlist depend on."""
+    found = (each for each in distributions() if each.name.startswith("yowasp"))
+    tools = sorted(f"{each.name} {each.version}" for each in found)
+    return [to_rtlil(Harness(make(family))), family.name, repr(family.synthesis), *tools]
 
-    def __init__(self, make: Callable[[Family], Design], name: str, directory: Path | None) -> None:
-        self._directory = directory
-        if directory is None:
-            return
-        found = (each for each in distributions() if each.name.startswith("yowasp"))
-        tools, family = sorted(f"{each.name} {each.version}" for each in found), FAMILIES[name]
-        flow = [directory_digest(*map(Path, flow_package.__path__))]
-        flow.append(repr((family.synthesis, family.router)))
-        inputs = json.dumps([to_rtlil(make(family)), name, tools, flow])
-        self._stem = f"fpmm-bench-2-{hashlib.sha256(inputs.encode()).hexdigest()[:32]}"
 
-    def get(self, part: str) -> Any:
-        """Returns a kept figure, or None."""
-        with suppress(OSError, ValueError):
-            return self._directory and json.loads(self._path(part).read_bytes())
+class _Entry:
+    """One design's results in a directory. Each file is named by a digest of its inputs."""
 
-    def put(self, part: str, figure: Any) -> Any:
-        """Keeps a figure, and returns it."""
-        if self._directory is not None:
-            write_whole(self._path(part), json.dumps(figure).encode(), mode=0o666)
-        return figure
+    def __init__(self, directory: Path, inputs: list[str]) -> None:
+        self._directory, self._digest = directory, _digest(inputs)
 
-    def _path(self, part: str) -> Path:
-        assert self._directory is not None
-        return self._directory / f"{self._stem}-{part}.json"
+    def recall(self, options: list[Any], measure: Callable[[], Any]) -> Any:
+        """Returns the result that is kept for `options`, or else measures and keeps it."""
+        path = self._directory / f"fpmm-bench-2-{self._digest}-{_digest(options)}.json.gz"
+        with suppress(OSError, EOFError, ValueError, zlib.error):
+            return json.loads(gzip.decompress(path.read_bytes()))
+        result = measure()
+        write_whole(path, gzip.compress(json.dumps(result).encode(), compresslevel=1))
+        return result
+
+
+def _digest(inputs: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:24]

@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
@@ -19,6 +19,8 @@ from .tools import FIRST_RUN, ToolError, yosys
 _log = logging.getLogger(__name__)
 RESOURCES = ("dsp", "lut", "ff", "bram")
 COUNT_CELLS = "tee -q -o area.json stat -json"
+NETLIST = "top.json"
+ROUTE_OPTIONS = ("--freq", "200", "--timing-allow-fail")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,10 @@ def synthesise(
         _run_yosys(make(), family, [COUNT_CELLS, *_timing_script(delays)], directory)
         area = count_resources(read_cells(directory), family)
         delay = logic_delay((directory / "sta.txt").read_text()) if delays else None
-        fmax = route_design(make(), family, [seed], directory)[0] if route else None
+        fmax = None
+        if route:
+            synthesise_in_harness(make(), family, directory)
+            fmax = route_netlist(family, seed, directory)
     estimate = (family.require_router().estimate or None) if route else None
     return Report(**area, fmax_mhz=fmax, logic_ns=delay, estimate=estimate)
 
@@ -117,18 +122,18 @@ def _run_yosys(design: Design, family: Family, then: list[str], directory: Path)
     yosys(["read_rtlil top.il", f"{family.require_synthesis().command} -top top", *then], directory)
 
 
-def route_design(
-    design: Design, family: Family, seeds: Sequence[int], directory: Path
-) -> list[float]:
-    """Places and routes a design between registers, and gives its MHz for each seed."""
-    router, rates = family.require_router(), []
-    _run_yosys(Harness(design), family, [*router.pads, "write_json top.json"], directory)
+def synthesise_in_harness(design: Design, family: Family, directory: Path) -> None:
+    """Writes the file `NETLIST` in `directory`: the design between registers, ready to route."""
+    script = [*family.require_router().pads, f"write_json {NETLIST}"]
+    _run_yosys(Harness(design), family, script, directory)
+
+
+def route_netlist(family: Family, seed: int, directory: Path) -> float:
+    """Places and routes the file `NETLIST` in `directory`, and returns its MHz."""
+    router = family.require_router()
     options = [*router.without_board(directory), *router.prepare(directory)]
-    options += ["--json", "top.json", "--report", "timing.json"]
-    options += ["--freq", "200", "--timing-allow-fail"]
-    for seed in seeds:
-        _log.info("Placing and routing with seed %d", seed)
-        place_and_route(router, [*options, "--seed", str(seed)], directory, log="nextpnr.log")
-        clocks = router.read_timing(directory)["fmax"]
-        rates.append(round(min(clock["achieved"] for clock in clocks.values()), 1))
-    return rates
+    options += ["--json", NETLIST, "--report", "timing.json", *ROUTE_OPTIONS]
+    _log.info("Placing and routing with seed %d", seed)
+    place_and_route(router, [*options, "--seed", str(seed)], directory, log="nextpnr.log")
+    clocks = router.read_timing(directory)["fmax"]
+    return round(min(clock["achieved"] for clock in clocks.values()), 1)

@@ -52,24 +52,34 @@ def test_the_cache_serves_only_an_unchanged_design_and_keeps_each_seed(tmp_path,
         runs.append("area")
         return make_dataclass("Area", ["dsp"])(3)
 
-    def route_design(design, family, seeds, directory):
-        runs.extend(seeds)
-        return [100.0 + seed**2 for seed in seeds]
+    def synthesise_in_harness(design, family, directory):
+        runs.append("netlist")
+        (directory / hardware.synthesis.NETLIST).write_text("100")
+
+    def route_netlist(family, seed, directory):
+        runs.append(seed)
+        if seed == 9:
+            raise KeyboardInterrupt
+        return float((directory / hardware.synthesis.NETLIST).read_text()) + seed**2
 
     def implement(bits, seeds):
         runs.clear()
         found = hardware.implement(lambda _: MersenneSerial(bits=bits), "ecp5", seeds, tmp_path)
         return found["dsp"], found["fmax_mhz"], runs
 
-    monkeypatch.setattr(hardware.synthesis, "synthesise", synthesise)
-    monkeypatch.setattr(hardware.synthesis, "route_design", route_design)
-    assert implement(7, [1]) == (3, 101, ["area", 1])
+    for step in (synthesise, synthesise_in_harness, route_netlist):
+        monkeypatch.setattr(hardware.synthesis, step.__name__, step)
+    assert implement(7, [1]) == (3, 101, ["area", "netlist", 1])
     assert implement(7, [1]) == (3, 101, [])
-    assert implement(7, [1, 2, 3]) == (3, 104, [2, 3])
-    assert implement(13, [1]) == (3, 101, ["area", 1])
+    with pytest.raises(KeyboardInterrupt):
+        implement(7, [1, 2, 9])
+    assert implement(7, [1, 2, 3]) == (3, 104, [3])
+    assert implement(13, [1]) == (3, 101, ["area", "netlist", 1])
+    monkeypatch.setattr(hardware.synthesis, "ROUTE_OPTIONS", ("--freq", "100"))
+    assert implement(7, [1]) == (3, 101, [1])
     for path in tmp_path.iterdir():
-        path.write_text("{")
-    assert implement(7, [1]) == (3, 101, ["area", 1])
+        path.write_bytes(path.read_bytes()[:-9])
+    assert implement(7, [1]) == (3, 101, ["area", "netlist", 1])
 
 
 def test_a_core_for_one_curve_is_measured_on_that_curve():
