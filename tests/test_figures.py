@@ -13,7 +13,7 @@ from tools import figure_tables, update_figures
 def test_the_tables_are_current(path):
     figures, text = stored.load(), path.read_text("utf-8")
     assert figure_tables.filled(path, figures) == text, "run python -m tools.figure_tables"
-    figures["cores"]["fast"]["cycles"]["P-256"] += 1
+    figures["cores"]["fast"]["cycles"]["P-256"] += 10_000
     assert figure_tables.filled(path, figures) != text
 
 

@@ -97,7 +97,7 @@ def _area(figures: Figures) -> str:
         return " / ".join(figure(area[key]) for key in RESOURCES) if area else None
 
     cores = figures["cores"]
-    names = [name for name in (*USERS_BASES, *SAMPLES, FAST_RSA) if name in cores]
+    names = [name for name in (*USERS_BASES, *SAMPLES, FAST_RSA) if "ecp5" in cores.get(name, {})]
     rows = [
         [f"`{name}`", cell(core["ecp5"]), _clock(core["ecp5"]), cell(core.get("xc7"))]
         for name in names
@@ -194,7 +194,7 @@ def _peers(figures: Figures) -> str:
             source,
         ]
         for name, (prime, source) in ours.items()
-        if (core := figures["cores"].get(name))
+        if "ecp5" in (core := figures["cores"].get(name, {}))
     ]
     rows += ([*peer.values()] for peer in PEERS)
     return _table(PEER_COLUMNS, sorted(rows, key=lambda row: row[1] != "any"))

@@ -41,10 +41,12 @@ _PACKAGES = ("fpmm", "ecc_core", "soc", "ecc_cli/benchmark")
 _CLOCK_KEYS = ("fmax_mhz", "fmax_mhz_by_seed")
 
 
-def update(path: Path, names: Sequence[str], cache: Path, *, seeds: int, jobs: int) -> None:
+def update(
+    path: Path, names: Sequence[str], cache: Path, *, seeds: int, jobs: int, area: bool = True
+) -> None:
     """Measures the cores of `names`, and saves the figures at `path` after each.
 
-    With no `seeds`, the stored clock rates are kept.
+    With no `seeds`, the stored clock rates are kept. Without `area`, so are the areas.
     """
     figures, sources, route = stored.load(path), _source_digest(), seeds > 0
     figures["tools"] |= hardware.tool_versions(routing=route)
@@ -57,12 +59,13 @@ def update(path: Path, names: Sequence[str], cache: Path, *, seeds: int, jobs: i
             core, routed = cores.find(name), range(1, 1 + seeds * (name in ROUTED))
             families = cores.families(core) if name in BASES else ("ecp5",)
             running[name] = {
-                each: submit(cores.peripheral(core), each, routed) for each in families
+                each: submit(cores.peripheral(core), each, routed) for each in families if area
             }
         for name, areas in running.items():
             old = figures["cores"].get(name, {})
             count = partial(cores.count_cycles, cores.find(name))
             new = _cached(cache / f"cycles-1-{name}-{sources}.json", count)
+            new |= {family: old[family] for family in stored.FAMILIES if family in old and not area}
             new |= {family: future.result() for family, future in areas.items()}
             if not route:
                 keep_clocks(old, new)
@@ -136,15 +139,16 @@ def main() -> None:
     seeds = {"type": integer_from(1, stored.SEEDS), "default": stored.SEEDS, "metavar": "N"}
     routing("--seeds", **seeds, help="route fewer placements; the page then says how many")
     routing("--no-route", action="store_true", help="keep the stored clock rates")
-    add("--only", choices=("cores", "whole-jobs"), help="leave out the other kind of figure")
+    add("--only", choices=("cycles", "cores", "whole-jobs"), help="keep the other figures")
     add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="tools to run at once")
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
     names, count = arguments.core or CORES, 0 if arguments.no_route else arguments.seeds
     try:
         if arguments.only != "whole-jobs":
-            update(stored.PATH, names, arguments.cache, seeds=count, jobs=arguments.jobs)
-        if arguments.only != "cores":
+            area, jobs = arguments.only != "cycles", arguments.jobs
+            update(stored.PATH, names, arguments.cache, seeds=count * area, jobs=jobs, area=area)
+        if arguments.only in (None, "whole-jobs"):
             update_whole_jobs(stored.PATH, names, arguments.cache)
     finally:
         figure_tables.main()

@@ -62,8 +62,7 @@ def implement(
             return netlist.read_text("utf-8")
 
         def clock(seed: int) -> float:
-            if not netlist.exists():
-                netlist.write_text(entry.recall(["netlist"], synthesised), "utf-8")
+            netlist.write_text(entry.recall(["netlist"], synthesised), "utf-8")
             return synthesis.route_netlist(family, seed, scratch)
 
         figures = entry.recall(["area"], area)

@@ -129,7 +129,7 @@ def synthesise_in_harness(design: Design, family: Family, directory: Path) -> No
 
 
 def route_netlist(family: Family, seed: int, directory: Path) -> float:
-    """Places and routes the file `NETLIST` in `directory`, and returns its MHz."""
+    """Routes the file `NETLIST` in `directory`, which it may alter, and returns its MHz."""
     router = family.require_router()
     options = [*router.without_board(directory), *router.prepare(directory)]
     options += ["--json", NETLIST, "--report", "timing.json", *ROUTE_OPTIONS]

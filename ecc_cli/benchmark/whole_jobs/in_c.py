@@ -21,7 +21,7 @@ _MAX_CYCLES = 1 << 32
 _log = logging.getLogger(__name__)
 
 
-def measure(core: Configuration, jobs: Sequence[Job], key: str) -> dict[Job, dict[str, int]]:
+def measure(core: Configuration, jobs: Sequence[Job], key: str) -> dict[Job, dict[str, float]]:
     """Returns each job's cycles, under `key`. If a compiler is missing, warns and returns none."""
     if not (core.supports(Command.VERIFY) or core.supports(Command.ED25519_VERIFY)):
         return {}  # the system could not boot
