@@ -47,6 +47,8 @@ class Configuration:
         core then has a field unit in place of `multipliers`, and `max_bits` is the curve's size.
     rows : int
         With `curve`: the DSP blocks for each 16 bits of the prime, from 1 to 4.
+    dense : bool
+        With `curve`: fewer pipeline registers and a slower clock, for a chip full of cores.
     sets : sequence or None
         The command sets: any of "weierstrass", "curve25519", "rsa" and "kummer", and your own,
         each a `CommandSet` or a function of a `Program`. One that cannot be built is an error.
@@ -111,6 +113,7 @@ class Configuration:
     key_slots: int = 0
     curve: one_curve.OneCurve | str | None = None
     rows: int = 1
+    dense: bool = False
 
     def __post_init__(self) -> None:
         self._check_kinds()
@@ -192,7 +195,7 @@ class Configuration:
         }
         if curve := self.fixed_curve:
             pages = one_curve.PAGES * (self.fast_ecdsa and self.method == "window")
-            return one_curve.machine_for(curve, self.rows, pages=pages, **common)
+            return one_curve.machine_for(curve, self.rows, self.dense, pages=pages, **common)
         unit = self.sample_multiplier
         tuned_bits = min(_TUNED_BITS, self.curve_limit) + self.headroom_bits
         words = register_words(tuned_bits, unit.word_bits, unit.min_words)
@@ -305,6 +308,8 @@ class Configuration:
         if self.curve is None:
             if self.rows != 1:
                 raise ValueError("Only a core for one curve, such as P-256, has rows of DSP blocks")
+            if self.dense:
+                raise ValueError("Only a core for one curve, such as P-256, can be dense")
             return
         curve = one_curve.find_curve(self.curve)
         sets = self.sets or (one_curve.own_set(curve),)

@@ -63,9 +63,9 @@ def check_fit(curve: OneCurve, rows: int, sets: Sequence[str], changed: Collecti
         raise ValueError(f"{core} cannot set {name}: {_FIXED[name]}")
 
 
-def machine_for(curve: OneCurve, rows: int, **common: Any) -> Machine:
+def machine_for(curve: OneCurve, rows: int, dense: bool, **common: Any) -> Machine:
     """Returns the sizes and the timing of a core for one curve. Its registers have one length."""
-    field = plan(curve.p, rows)
+    field = plan(curve.p, rows, dense)
     bits = max(curve.bits + common["headroom_bits"], field.radix.bits + _EXPORT_BITS)
     words = max(_LEAST_WORDS, count_words(bits, WINDOW_WORD_BITS))
     return Machine(

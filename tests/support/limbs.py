@@ -43,8 +43,8 @@ SMALL = {
 class Datapath(wiring.Component):
     """The adder and the array. With `direct`, the array takes `operand` in place of the sum."""
 
-    def __init__(self, prime, rows=1, cells=LimbCells):
-        self.plan = plan(prime, rows)
+    def __init__(self, prime, rows=1, cells=LimbCells, dense=False):
+        self.plan = plan(prime, rows, dense)
         radix, self._m = self.plan.radix, Module()
         number = radix.limbs * radix.limb_bits
         inputs = {"controls": 4, "limbs": number, "operand": number, "direct": 1, "start": 1}
@@ -54,7 +54,7 @@ class Datapath(wiring.Component):
         def limbs(port):
             return [port.word_select(n, radix.limb_bits).as_signed() for n in range(radix.limbs)]
 
-        m, network = self._m, Network(self._m, radix, cells)
+        m, network = self._m, Network(self._m, radix, cells, dense=dense)
         total, operand = add_sums(network, CONTROLS(self.controls), limbs(self.limbs)), []
         for term, given in zip(total, limbs(self.operand), strict=True):
             chosen = Signal(shape_of(*term.span))

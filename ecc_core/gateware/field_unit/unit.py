@@ -93,7 +93,7 @@ class FieldUnit(wiring.Component):
         m.submodules.file = declare_ram(file, Secrecy.ERASED)
 
         m.submodules.arithmetic = arithmetic = Module()
-        network, controls = Network(arithmetic, radix, cells), Signal(CONTROLS)
+        network, controls = Network(arithmetic, radix, cells, dense=plan.dense), Signal(CONTROLS)
         m.d.comb += [file.read_address.eq(action.source), controls.eq(action.controls)]
         with m.If(imports[1]):  # the sum becomes zero, so that an imported word can be ORed to it
             m.d.comb += controls.first.eq(1)

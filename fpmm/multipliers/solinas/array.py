@@ -16,7 +16,7 @@ GAP = 3
 START_LEAD = 2
 """`start` comes this many cycles before b."""
 
-_FIRST_ROW = GAP + 3  # the cycle in which the first row's products are in fabric registers
+_FIRST_PRODUCT = GAP + 2  # the cycle in which the DSP blocks give the first row
 _BLOCKS_PER_DIGIT = 4  # for each copy of b's limb
 _BLOCKS_PER_LOAD = 8  # four ECP5 multipliers share four enables, so one each could not be placed
 
@@ -58,6 +58,7 @@ class LimbArray:
         self._network, self._m, self._radix = network, network.m, network.radix
         self._starts = Taps(network.m, start, "start")
         self._steps = count_steps(self._radix, rows)
+        self._first_row = _FIRST_PRODUCT + (not network.dense)  # which has no register after them
         self._span = min(limb.low for limb in operand), max(limb.high for limb in operand)
         digits = self._shift_out(operand, rows)
         products = [self._row(row, a or operand, digit) for row, digit in enumerate(digits)]
@@ -100,7 +101,8 @@ class LimbArray:
                 load = self._replica(self._during(GAP))
             product = network.cells.product(self._m, f"dsp{row}_{place}", limb.value, load, near)
             ends = [x * y for x in limb.span for y in self._span]
-            products.append(network.register(product, min(ends), max(ends), _FIRST_ROW - 1))
+            term = Term(product, min(ends), max(ends), _FIRST_PRODUCT)
+            products.append(network.until(term, self._first_row))
         return products
 
     def _accumulate(self, name: str, term: Term, below: Value, span: Span, gate: Value) -> Value:
@@ -121,7 +123,7 @@ class LimbArray:
         returns = plan_returns(self._radix)
         spans, spill = _horner_spans([product.span for product in products], returns)
         sums = [Signal(shape_of(*span), name="column", reset_less=True) for span in spans]
-        end, goes_on = _FIRST_ROW + 1 + count, self._except(_FIRST_ROW + 1)
+        end, goes_on = self._first_row + 1 + count, self._except(self._first_row + 1)
         heap: Heap = defaultdict(list)
         for column, product in enumerate(products):
             value, (low, high) = product.value, product.span
@@ -135,12 +137,12 @@ class LimbArray:
                     shape_of(low, high),
                     value,
                     back.value,
-                    gate=self._replica(self._during(_FIRST_ROW + 2 + lag, count - 2 - lag)),
+                    gate=self._replica(self._during(self._first_row + 2 + lag, count - 2 - lag)),
                     carry=Const(0, 1) if back.sign > 0 else None,
                 )
                 for late in range(lag + 1):  # these would come back after the last row
                     network.spread(heap, tap + late, back._replace(ready=end - 1 - late + lag))
-            term = network.register(value, low, high, _FIRST_ROW)
+            term = network.register(value, low, high, self._first_row)
             value = term.value
             if column:
                 below = sums[column - 1]
@@ -152,7 +154,7 @@ class LimbArray:
     def _whole(self, products: list[list[Term]]) -> Heap:
         """Sums every column of a·b, and folds the upper ones by the matrix of Solinas."""
         network, count, rows = self._network, self._radix.limbs, len(products)
-        first = _FIRST_ROW + (rows - 1).bit_length()
+        first = self._first_row + (rows - 1).bit_length()
         goes_on, sums = self._except(first), []
         heap: Heap = defaultdict(list)
         for column in range(2 * count - 1):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import NamedTuple
 
 from amaranth import Array, Const, Module, Shape, Signal, Value
@@ -18,13 +19,17 @@ class NotSparseError(ValueError):
 
 
 class Term(NamedTuple):
-    """The number sign·value. The value is from `low` to `high`, in the cycle `ready` alone."""
+    """The number sign·value. The value is from `low` to `high`, in the cycle `ready` alone.
+
+    A `late` value comes from an adder in that cycle, and not from a register.
+    """
 
     value: Value
     low: int
     high: int
     ready: int = 0
     sign: int = 1
+    late: bool = False
 
     @property
     def span(self) -> Span:
@@ -33,15 +38,16 @@ class Term(NamedTuple):
 
     def split(self, bits: int) -> tuple["Term", "Term"]:
         """Returns the term's low bits, which are not negative, and the rest."""
-        low = Term((self.value | Const(0, bits))[:bits], 0, (1 << bits) - 1, self.ready, self.sign)
+        low = self._replace(value=(self.value | Const(0, bits))[:bits], low=0, high=(1 << bits) - 1)
         rest = self.value.shift_right(bits), self.low >> bits, self.high >> bits
-        return low, Term(*rest, self.ready, self.sign)
+        return low, Term(*rest, self.ready, self.sign, self.late)
 
     def times(self, factor: int) -> list["Term"]:
         """Returns shifted copies of the term that add up to `factor` times it."""
+        value, low, high, ready, sign, late = self
         return [
-            Term(self.value.shift_left(k), self.low << k, self.high << k, self.ready, self.sign * d)
-            for k, d in balanced_digits(factor, 1).items()
+            Term(value.shift_left(k), low << k, high << k, ready, sign * digit, late)
+            for k, digit in balanced_digits(factor, 1).items()
         ]
 
 
@@ -59,10 +65,16 @@ def _fits(terms: list[Term], span: Span) -> bool:
 
 
 class Network:
-    """Adds registered adders to a module. It takes new terms in every cycle, and has no enables."""
+    """Adds registered adders to a module. It takes new terms in every cycle, and has no enables.
 
-    def __init__(self, m: Module, radix: Radix, cells: type[LimbCells]) -> None:
-        self.m, self.radix, self.cells = m, radix, cells
+    A `dense` network has two adders between registers, for a slower clock and fewer flip-flops.
+    """
+
+    def __init__(
+        self, m: Module, radix: Radix, cells: type[LimbCells], *, dense: bool = False
+    ) -> None:
+        self.m, self.radix, self.cells, self.dense = m, radix, cells, dense
+        self._names = (f"chained{number}" for number in count())
 
     def register(self, value: Value, low: int, high: int, ready: int, sign: int = 1) -> Term:
         """Returns a register for a value in that range, as a term of the cycle after `ready`."""
@@ -73,21 +85,29 @@ class Network:
     def until(self, term: Term, ready: int) -> Term:
         """Returns the term, delayed to the cycle `ready` if it comes before that."""
         while term.ready < ready:
-            term = self.register(*term)
+            term = self.register(term.value, term.low, term.high, term.ready, term.sign)
         return term
 
     def add(self, x: Term, y: Term) -> Term:
-        """Returns the sum of two terms, a cycle after the later one."""
+        """Returns the sum of two terms, a cycle after the later one unless it is `late`."""
         x, y = sorted((self.until(x, y.ready), self.until(y, x.ready)), key=lambda t: -t.sign)
-        if x.sign == y.sign:
-            return self.register(x.value + y.value, x.low + y.low, x.high + y.high, x.ready, x.sign)
-        return self.register(x.value - y.value, x.low - y.high, x.high - y.low, x.ready)
+        adds = x.sign == y.sign
+        span = (x.low + y.low, x.high + y.high) if adds else (x.low - y.high, x.high - y.low)
+        if not self.dense or x.late or y.late:
+            value = x.value + y.value if adds else x.value - y.value
+            return self.register(value, *span, x.ready, x.sign)
+        # Synthesis would merge two inferred adders into a larger one with three inputs.
+        terms = shape_of(*span), x.value, y.value
+        value = self.cells.gated_sum(
+            self.m, next(self._names), *terms, gate=Const(1), carry=Const(0, 1) if adds else None
+        )
+        return Term(value, *span, x.ready, x.sign, late=True)
 
     def tree(self, terms: Iterable[Term]) -> Term:
         """Returns the sum of the terms, with the earliest and the narrowest added first."""
         left = list(terms)
         while len(left) > 1:
-            x, y, *rest = sorted(left, key=lambda term: (term.ready, term.high - term.low))
+            x, y, *rest = sorted(left, key=lambda t: (t.ready, t.late, t.high - t.low))
             left = [*rest, self.add(x, y)]
         return left[0]
 
@@ -113,14 +133,14 @@ class Network:
 
         Returns the limbs, each in a register of its own, and all in one cycle.
         """
-        count = self.radix.limbs
+        columns = self.radix.limbs
         for _ in range(_MOST_ROUNDS):
-            while (top := max(heap)) >= count:
+            while (top := max(heap)) >= columns:
                 for column, term in self._fold(self.tree(heap.pop(top))):
-                    heap[top - count + column].append(term)
+                    heap[top - columns + column].append(term)
             if all(_fits(terms, span) for terms in heap.values()):
-                limbs = [self.total(heap[column]) for column in range(count)]
-                last = max(each.ready + (not isinstance(each.value, Signal)) for each in limbs)
+                limbs = [self.total(heap[column]) for column in range(columns)]
+                last = max(t.ready + (t.late or not isinstance(t.value, Signal)) for t in limbs)
                 return [self.until(limb, last) for limb in limbs]
             old, heap = heap, defaultdict(list)
             for column, terms in old.items():

@@ -30,6 +30,8 @@ class Plan:
 
     Attributes
     ----------
+    dense : bool
+        It has two adders between registers, for a slower clock and fewer flip-flops.
     sum_cycles : int
         From the controls of a sum's last term until its limbs are ready.
     product_cycles : int
@@ -40,6 +42,7 @@ class Plan:
 
     radix: Radix
     rows: int
+    dense: bool
     sum_cycles: int
     product_cycles: int
     sum_span: Span
@@ -51,7 +54,7 @@ class Plan:
 
 
 @cache
-def plan(prime: int, rows: int = 1) -> Plan:
+def plan(prime: int, rows: int = 1, dense: bool = False) -> Plan:
     """Returns the datapath for an odd modulus. Raises `ValueError` if that is not sparse enough."""
     check_integer("Rows", rows, 1, MAX_ROWS)
     if not isinstance(prime, int) or prime % 2 == 0 or prime < 0:
@@ -67,17 +70,17 @@ def plan(prime: int, rows: int = 1) -> Plan:
                 f"two, not {terms}"
             )
         plan_returns(radix)
-        plans = [_lay_out(radix, rows)]
+        plans = [_lay_out(radix, rows, dense)]
     except NotSparseError as error:
         raise NotSparseError(f"The prime {prime:#x} is not sparse enough: {error}") from None
     for slack in _SLACKS if rows > 1 else ():  # with one row, the multiplier is busy all the time
         with suppress(NotSparseError):
-            plans.append(_lay_out(replace(radix, slack=slack), rows))
+            plans.append(_lay_out(replace(radix, slack=slack), rows, dense))
     return min(plans, key=lambda each: each.sum_cycles + each.product_cycles)
 
 
-def _lay_out(radix: Radix, rows: int) -> Plan:
-    network = Network(Module(), radix, LimbCells)
+def _lay_out(radix: Radix, rows: int, dense: bool) -> Plan:
+    network = Network(Module(), radix, LimbCells, dense=dense)
     try:
         limbs = [Signal(signed(radix.limb_bits)) for _ in range(radix.limbs)]
         operand = add_sums(network, Signal(CONTROLS), limbs)
@@ -85,4 +88,4 @@ def _lay_out(radix: Radix, rows: int) -> Plan:
     finally:
         Fragment.get(network.m, None)  # or Amaranth warns that it was never used
     low, high = (radix.join([limb.span[end] for limb in operand]) for end in (0, 1))
-    return Plan(radix, rows, operand[0].ready, product[0].ready, (low, high))
+    return Plan(radix, rows, dense, operand[0].ready, product[0].ready, (low, high))

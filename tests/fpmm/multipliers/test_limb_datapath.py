@@ -26,6 +26,7 @@ QUICK = {
 }
 
 
+@pytest.mark.parametrize("dense", [False, True], ids=["quick", "dense"])
 @pytest.mark.parametrize(
     ("name", "rows"),
     [
@@ -34,8 +35,8 @@ QUICK = {
         for rows in (1, 2, 3, 4)
     ],
 )
-def test_sums_and_products_at_every_bound(name, rows):
-    design = Datapath((SMALL | LARGE)[name], rows)
+def test_sums_and_products_at_every_bound(name, rows, dense):
+    design = Datapath((SMALL | LARGE)[name], rows, dense=dense)
     simulation = InterpretedSimulation(design) if name in SMALL else simulate(lambda: design)
     check_sums_and_products(design, simulation)
     check_products_at_the_bounds(design, simulation)
