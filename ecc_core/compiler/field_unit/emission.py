@@ -1,6 +1,6 @@
 """Writes the kernels, with the waits that make them right on every path through the program."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,10 +70,12 @@ class Kernels:
         for (_, block), places in paths.successors.items():
             following[block].update(later for _, later in places)
         layouts, stale = {}, set(orders)
+        busy = {block for block, order in orders.items() if any(node.sums for node in order)}
         while stale:
             for block in (block for block in orders if block in stale):
                 stale.remove(block)
-                layouts[block], left = self._lay_out(orders[block], backlogs[block])
+                loops = [orders[loop] for loop in _loops_after(block, following, busy)]
+                layouts[block], left = self._lay_out(orders[block], backlogs[block], loops)
                 for later in following[block]:
                     if (joined := backlogs[later].join(left)) != backlogs[later]:
                         backlogs[later] = joined
@@ -104,9 +106,13 @@ class Kernels:
         return [self._run(kernel)]
 
     def _lay_out(
-        self, order: list[Node], backlog: _Backlog
+        self, order: list[Node], backlog: _Backlog, loops: Sequence[list[Node]] = ()
     ) -> tuple[list[Node | int | _Kernel], _Backlog]:
-        """Groups a block's operations into kernels. Returns its code and its backlog."""
+        """Groups a block's operations into kernels. Returns its code and its backlog.
+
+        A loop is laid out for the worst backlog that reaches it. So the block ends late enough
+        not to slow each pass of the `loops` that may come next.
+        """
         line = Timeline(self._plan, _Ready(backlog.ready), backlog.free)
         code: list[Node | int | _Kernel] = []
         kernel: _Kernel | None = None  # the last one since the unit was idle
@@ -128,12 +134,20 @@ class Kernels:
                 code.append(node)
             if node.op in (Op.IMPORT, Op.EXPORT):  # these wait until the unit is idle
                 line, kernel = Timeline(self._plan, _Ready()), None
-        end = 0
-        if kernel:
-            end = max(line.now, line.free - _READ_AHEAD)
-            end = kernel.end = end + end % 2
-        ready = {number: cycle - end for number, cycle in line.ready.items() if cycle > end}
-        return code, _Backlog(max(0, line.free - end), ready)
+        if kernel is None:
+            return code, _left(line, 0)
+        end = max(line.now, line.free - _READ_AHEAD)
+        kernel.end = end + end % 2
+        for loop in loops:
+            own = self._lay_out(loop, _Backlog())[1]
+            while self._cycles(loop, own.join(_left(line, kernel.end))) > self._cycles(loop, own):
+                kernel.end += 2
+        return code, _left(line, kernel.end)
+
+    def _cycles(self, order: list[Node], backlog: _Backlog) -> int:
+        """Returns the cycles of a block's kernels."""
+        code, _ = self._lay_out(order, backlog)
+        return sum(item.end - item.start for item in code if isinstance(item, _Kernel))
 
     def _run(self, kernel: _Kernel) -> int:
         """Adds a kernel to the ROM, unless it is there already, and returns its RUN."""
@@ -144,6 +158,24 @@ class Kernels:
             self._addresses[words] = len(self.words)
             self.words += words
         return encode(Op.RUN, immediate=self._addresses[words], test=kernel.test)
+
+
+def _left(line: Timeline, end: int) -> _Backlog:
+    """Returns what is still under way if a block ends in that cycle."""
+    ready = {number: cycle - end for number, cycle in line.ready.items() if cycle > end}
+    return _Backlog(max(0, line.free - end), ready)
+
+
+def _loops_after(
+    block: Block, following: Mapping[Block, set[Block]], busy: set[Block]
+) -> list[Block]:
+    """Returns the loops of one `busy` block that can follow `block` with no `busy` one between."""
+    seen, pending = {block}, [block]
+    while pending:
+        new = following[pending.pop()] - seen
+        seen |= new
+        pending += new - busy
+    return [later for later in seen & busy - {block} if later in following[later]]
 
 
 def _with_waits(kernel: _Kernel) -> Iterator[dict[str, Any]]:
