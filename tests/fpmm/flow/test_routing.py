@@ -3,6 +3,7 @@
 import pytest
 
 from fpmm.cells.description import Router
+from fpmm.flow import watchdog
 from fpmm.flow.routing import place_and_route
 from fpmm.flow.tools import ToolError
 
@@ -14,6 +15,11 @@ def run_placer(arguments):
     with open(arguments[arguments.index("--log") + 1], "w") as log:
         for step in range(steps if placer == "static" else 0):
             print(f"Info: iter={step} steplen=1.8", file=log, flush=True)
+        print("Info: \t MULT18X18D:   128/  156    82%", file=log)
+        print("Info: \t TRELLIS_IO:     4/  365     1%", file=log)
+        if "congested" in arguments:
+            print("Info: Routing 20000 arcs.\\nInfo:    241000 |  9000  1000 |", file=log)
+        print("Info: Strict legalising 128 cells...", file=log)
     if placer == "static" and "forever" in arguments:
         time.sleep(60)
         raise SystemExit("error: nobody stopped it")
@@ -43,6 +49,18 @@ def test_a_placer_that_never_settles_gives_way_for_that_seed_alone(place):
 def test_the_choice_depends_on_steps_and_not_on_time(place):
     assert [place("3000"), place("3001")] == ["static", "usual"]
     assert place("3001", "static-fails") == "usual"
+
+
+def test_a_placer_that_is_stuck_inside_a_step_fails_with_the_reason(place, monkeypatch):
+    monkeypatch.setattr(watchdog, "MOST_SILENCE", 0.3)
+    reason = r"cannot be placed.* at 'Strict legalising 128 cells\.\.\.'. It takes 128 of 156 MULT"
+    with pytest.raises(ToolError, match=reason):
+        place("700", "forever")
+
+
+def test_a_router_that_never_ends_fails_with_the_reason(place):
+    with pytest.raises(ToolError, match="cannot be routed: wires still collide"):
+        place("700", "forever", "congested")
 
 
 @pytest.mark.parametrize("options", [("700", "static-fails"), ("4000", "usual-fails")])
