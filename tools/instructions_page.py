@@ -7,6 +7,7 @@ from enum import Enum
 from itertools import pairwise
 
 from ecc_core.isa import encoding as isa
+from ecc_core.isa import kernels
 
 
 def _docstrings(kind: type[Enum]) -> dict[str, str]:
@@ -52,6 +53,9 @@ def page() -> str:
         "and the machine's limits.",
         (inspect.getdoc(isa) or "").partition("\n\n")[2],
         *(_section(title, kind) for title, kind in kinds.items()),
+        "## Kernels",
+        (inspect.getdoc(kernels) or "").partition("\n\n")[2],
+        _section("Gates of a kernel's terms", kernels.Gate),
     ]
     return "\n\n".join(parts) + "\n"
 

@@ -362,7 +362,7 @@ def for_cell(configuration: Configuration, cell: type[Mac]) -> Configuration:
 
     An FPMM's word is two digits, so it has 32 bits on an iCE40 and 34 elsewhere.
     """
-    if cell.digit_bits == Portable.digit_bits:
+    if cell.digit_bits == Portable.digit_bits or configuration.curve:
         return configuration
 
     def multiplier(bits: int, given: type[Mac]) -> Multiplier:

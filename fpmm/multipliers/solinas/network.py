@@ -57,7 +57,8 @@ Heap = defaultdict[int, list[Term]]
 
 def shape_of(low: int, high: int) -> Shape:
     """Returns the narrowest shape that holds a range."""
-    return Shape.cast(range(low, high + 1))
+    is_signed = low < 0  # Amaranth's own cast of a range fails beyond 63 bits
+    return Shape(max(~low if is_signed else 0, high).bit_length() + is_signed, is_signed)
 
 
 def _fits(terms: list[Term], span: Span) -> bool:

@@ -129,3 +129,7 @@ def test_refusals(options, error, message):
 def test_the_model_refuses_another_modulus():
     with pytest.raises(ValueError, match="works modulo 0xfb only"):
         unbuilt(Solinas(prime=251)).model(2, 3, 241)
+
+
+def test_four_rows_have_words_of_64_bits():
+    assert Solinas(prime="P-256", rows=4).word_bits == 64
