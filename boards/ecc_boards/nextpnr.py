@@ -1,6 +1,5 @@
 """The toolchain of the families that YoWASP's nextpnr can route."""
 
-import json
 import logging
 import math
 from collections.abc import Sequence
@@ -10,7 +9,6 @@ from typing import Any
 from ecc_soc.gateware.bus.crossing import MAX_PERIODS
 from fpmm.flow.routing import place_and_route
 from fpmm.flow.tools import ToolError, yowasp
-from fpmm.support.extras import require
 
 from .pll import Pll
 from .toolchain import Routed, TimingError, Toolchain
@@ -31,29 +29,32 @@ class Nextpnr(Toolchain):
     """The tool that makes the bitstream, and its options. The router's package includes it."""
 
     def has_router(self) -> bool:
-        return bool(require(self.family.require_router().package, extra="route"))
+        self.family.require_router().find()
+        return True
 
     def implement(self, device: Sequence[str], pll: Pll, directory: Path, *, seeds: int) -> Routed:
-        routed = self._route(device, pll, directory, seeds)
+        routed = self.route(device, pll, directory, seeds)
         tool, *options = self.packer
         options += ["top.routed", self.bitstream_file]
         yowasp(tool, options, directory, package=self.family.require_router().tool)
         return routed
 
-    def _route(self, device: Sequence[str], pll: Pll, directory: Path, seeds: int) -> Routed:
+    def file_options(self) -> list[str]:
+        """Returns the router's options that name the constraints, and the file for the packer."""
+        return [self.constraints_option, self.constraints_file, self.output_option, "top.routed"]
+
+    def route(self, device: Sequence[str], pll: Pll, directory: Path, seeds: int) -> Routed:
+        """Routes `top.json` in `directory`. Raises `TimingError` if no seed meets the clocks."""
         router = self.family.require_router()
         options = [*device, "--timing-allow-fail", "--json", "top.json", "--report", "timing.json"]
-        options += [self.constraints_option, self.constraints_file]
-        options += [self.output_option, "top.routed"]
+        options += [*self.file_options(), *router.prepare(directory)]
         rates = [pll.mhz, pll.core_mhz] if pll.core_mhz else [pll.mhz]
         best, failure = 0.0, ToolError("No seed was tried")
         for seed in range(1, seeds + 1):
             shown = " and ".join(f"{mhz:g}" for mhz in rates)
             _log.info("Placing and routing for %s MHz, with seed %d of %d", shown, seed, seeds)
             place_and_route(router, [*options, "--seed", str(seed)], directory, log="route.log")
-            share, outcome = _judge(
-                json.loads((directory / "timing.json").read_text()), rates, seed
-            )
+            share, outcome = _judge(router.read_timing(directory), rates, seed)
             if isinstance(outcome, Routed):
                 return outcome
             _log.info("That reached only %.1f%% of the rate", 100 * share)
