@@ -11,7 +11,7 @@ from functools import reduce
 from itertools import groupby
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Fragment, Module, Mux, Signal, Value
 from amaranth.lib import memory
 
 from ..flow.tools import ToolError, yosys
@@ -39,7 +39,7 @@ def inline(fragment: Any, name: str, verilog: str) -> None:
     for index, (part, *details) in enumerate(fragment.subfragments):
         if getattr(part, "type", None) == name:
             logic: Any = _Reader(_read(name, verilog, part.parameters), part.ports).module
-            fragment.subfragments[index] = (logic.elaborate(None), *details)
+            fragment.subfragments[index] = (Fragment.get(logic, None), *details)
         else:
             inline(part, name, verilog)
 

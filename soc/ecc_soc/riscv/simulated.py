@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from amaranth import Module, Signal
+from amaranth import Fragment, Module, Signal
 from amaranth.lib import fifo, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -95,7 +95,7 @@ class _Bench(wiring.Component):
             ]
             with m.If(~self.booted):
                 m.d.sync += self.boot_cycles.eq(self.cycles)
-        fragment = m.elaborate(None)
+        fragment = Fragment.get(m, None)
         inline(fragment, "picorv32", cpu.verilog())
         return fragment
 
