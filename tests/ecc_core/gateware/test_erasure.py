@@ -1,6 +1,7 @@
 """Two runs that differ only in their secrets must leave every RAM and register the same."""
 
 import random
+import re
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -35,6 +36,8 @@ QUICK = (
     "xc7",
     "rsa",
     "kummer",
+    "P-256",
+    "Curve25519",
 )  # the rest are a sweep
 CURVE = curves.by_name("secp112r1")
 SECRETS = (CURVE.n // 3, CURVE.n // 7)
@@ -59,18 +62,26 @@ def having(command, *more):
 def loaded(request):
     with closing(open_simulation(request.param)) as simulation:
         core = OnRtl(simulation)
-        core.load(CURVE)
+        core.curve = PRESETS[request.param].curve or CURVE
+        assert core.load(core.curve) is Outcome.SUCCESS
         core.entropy = False  # every run is to get the same
         yield starting_point(core, rams_of(request.param))
 
 
-def traces(start, scenario, secrets=SECRETS):
-    return erasure.traces(start, scenario, secrets)
+def traces(start, scenario, secrets=None):
+    order = getattr(start[0], "curve", CURVE).n
+    return erasure.traces(start, scenario, secrets or (order // 3, order // 7))
 
 
 def filling(core):
     """About the cycles in which a random generator fills the pool, before the core starts."""
     return 15_500 * ("drbg" in core.device.features)
+
+
+def multiplying(core):
+    """Parts of the names of a RAM of products, and of the multiplier that makes them."""
+    has_field_unit = any("field_unit" in name for name in core.simulation.state)
+    return ("field_unit file", "arithmetic") if has_field_unit else ("bank1", "multiplier1")
 
 
 def start_signing(core, secret):
@@ -86,11 +97,11 @@ def test_the_inspection_sees_secrets_in_the_middle_of_a_command(loaded):
     cycles = 50_000 if is_blinded else 12_000  # the blind's digits come before the nonce's
     cycles += filling(loaded[0])
     found = " ".join(traces(loaded, scenario))
-    assert all(part in found for part in ("window ram cells", "bank0", "bank1", "multiplier1"))
+    assert all(part in found for part in ("window ram cells", "bank0", *multiplying(loaded[0])))
     if not is_blinded and any("inversion" in name for name in loaded[0].simulation.state):
         assert "inversion held" in found
         cycles = INVERTING
-        assert "inverter g" in " ".join(traces(loaded, scenario))
+        assert re.search(r"inverter (\S+ )?g", " ".join(traces(loaded, scenario)))
 
 
 def test_a_command_leaves_only_its_result_and_wipe_takes_that(loaded):
@@ -113,7 +124,7 @@ def test_a_command_leaves_only_its_result_and_wipe_takes_that(loaded):
 
 def test_errors_leave_nothing(loaded):
     def scenario(core, secret):
-        assert core.sign(secret, CURVE.n + secret % 99, 5) == (Outcome.BAD_NONCE, (0, 0))
+        assert core.sign(secret, core.curve.n + secret % 99, 5) == (Outcome.BAD_NONCE, (0, 0))
         assert core.multiply(secret, (1, 1)) == (Outcome.BAD_POINT, (0, 0))
         assert core.run(29, {Slot.KEY: secret}) is Outcome.UNKNOWN_COMMAND
 
@@ -134,7 +145,7 @@ def test_abort_and_reset_leave_nothing(loaded, cycle, outcome):
         assert [core.read(slot) for slot in RESULT_SLOTS] == [0, 0]
 
     assert not traces(loaded, scenario)
-    assert loaded[0].multiply(3, CURVE.generator)[0] is Outcome.NO_CURVE
+    assert loaded[0].multiply(3, loaded[0].curve.generator)[0] is Outcome.NO_CURVE
 
 
 def test_a_reset_erases_a_key_that_was_only_written(loaded):
@@ -258,7 +269,7 @@ def check_that_nothing_is_left(configuration, rams, prepare):
         core.entropy = False
         start = starting_point(core, rams)
         assert not traces(start, run_all, secrets)
-        holder = "bank0" if Command.ED25519_SIGN in commands else "multiplier1"
+        holder = "bank0" if Command.ED25519_SIGN in commands else multiplying(core)[1]
         assert holder in " ".join(after_half_of_the_first(lambda core: None))
         assert not after_half_of_the_first(abort)
         assert not after_half_of_the_first(reset)

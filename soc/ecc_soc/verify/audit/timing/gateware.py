@@ -11,11 +11,14 @@ from typing import Any
 
 from ecc_core import Sha2
 from ecc_core.gateware import Core
+from ecc_core.gateware.field_unit.fetch import KernelFetch
+from ecc_core.gateware.field_unit.unit import FieldUnit
 from ecc_core.key_manager.gateware import KeyManager
 from ecc_core.key_manager.gateware.health import HealthTests
 from fpmm.flow.tools import yosys
 from fpmm.hdl.elaboration import Design, Hierarchy
 from fpmm.hdl.secrecy import declared_rams
+from fpmm.radix2.unit import Radix2Unit
 from fpmm.support.cleanup import scratch_directory
 
 from ....gateware.hashing import HostHash
@@ -44,6 +47,9 @@ _CONTROL = {
     Core: ["sequencer.read_address", "sequencer.stall", "sequencer.issue", "public_test"],
     KeyManager: ["machine.sequencer.address", "machine.mover.write__valid"],
     Sha2: ["i__ready", "o__valid"],
+    KernelFetch: ["rom.read_address", "fetching", "giving"],
+    FieldUnit: ["file.write_enable", "exporting", "active"],
+    Radix2Unit: ["schedule.tick", "operands__ready", "result__valid"],
 }
 _SECRET_PORTS = ("device_secret", "entropy__payload")
 _BITWISE = ("$not", "$pos", "$and", "$or", "$xor", "$xnor", "$mux", "$pmux", "$dff")

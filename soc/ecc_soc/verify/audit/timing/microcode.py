@@ -8,6 +8,7 @@ A routine is followed once for each way to reach it. At a wide size, a flag that
 left set there is known to be clear.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,6 +17,7 @@ from ecc_core.abi import SECRET_SLOTS, Outcome
 from ecc_core.abi.internal import InternalDefinition
 from ecc_core.isa.encoding import (
     ABORT_ENTRY,
+    CONSTANT_SLOT,
     FAILURE_ENTRY,
     FLAG_TESTS,
     FLAGS,
@@ -37,12 +39,14 @@ from ecc_core.isa.encoding import (
 )
 from ecc_core.isa.machine import Machine, Microcode
 
+from .hazards import find_hazards
+from .kernels import PAGES, SUM, Kernels
+
 Cell = int | str
 """A register, by number, or another thing that can hold a secret."""
 
 _MODULUS, _SIGN, _OVERFLOW = "the modulus", "the flags", "the overflow flag"
-_INVERTER, _PAGES = "the inverter", "a page of tables"
-_RECODERS = "the recoders"
+_INVERTER, _RECODERS = "the inverter", "the recoders"
 _ANY_FLAGS = (1 << FLAGS) - 1
 
 
@@ -101,6 +105,10 @@ def follow_secrets(machine: Machine, microcode: Microcode) -> Findings:
             )
     if tried not in (None, exploration.wide_flags):
         exploration.findings.leaks.add("an abort or a reset leaves flags set at a wide size")
+    if machine.field:
+        kernels, paths = exploration.kernels, exploration.paths
+        abort = _Place(ABORT_ENTRY, partial=exploration.resizes)
+        exploration.findings.leaks |= find_hazards(machine.field, microcode, kernels, paths, abort)
     return exploration.findings
 
 
@@ -116,6 +124,8 @@ class _Exploration:
         self.findings = Findings()
         self.ever_secret: set[Cell] = set()
         self.wide_flags = 0
+        self.kernels = Kernels(machine, microcode.kernels)
+        self.paths: dict[_Place, set[_Place]] = defaultdict(set)
 
     def run(
         self,
@@ -130,7 +140,8 @@ class _Exploration:
         while pending:
             place = pending.pop()
             after = set(known[place])
-            for following in self._step(place, after):
+            self.paths[place].update(successors := self._step(place, after))
+            for following in successors:
                 if following not in known or not after <= known[following]:
                     known[following] = known.get(following, frozenset()) | after
                     pending.append(following)
@@ -149,7 +160,7 @@ class _Exploration:
         known = {Test.ENTRY_ZERO: place.entry == 0, Test.WIDE: place.wide}
         if i["test"] in FLAG_TESTS and not place.flags >> FLAG_TESTS.index(i["test"]) & 1:
             known[i["test"]] = False
-        if i["test"] in known and i["op"] is not Op.SELECT:
+        if i["test"] in known and i["op"] not in (Op.SELECT, Op.RUN):
             if known[i["test"]] == i["invert"]:
                 return [onward]
             unless = []
@@ -236,14 +247,25 @@ class _Exploration:
                     assign([_INVERTER])
             case Op.INVERT:
                 assign([_INVERTER], a, b, _INVERTER)
+            case Op.START_PRODUCT:
+                assign([_INVERTER], a, b, _MODULUS, _INVERTER)
+            case Op.RUN:
+                digit = not secret.isdisjoint(self._digit)
+                self.kernels.follow(i["immediate"], secret, entry=entry, test=tested, digit=digit)
+            case Op.IMPORT:
+                target = self.kernels.register(i["immediate"])
+                assign([target], a, *[PAGES] * (target == PAGES))
+                assign([SUM])
+            case Op.EXPORT:
+                assign([d], SUM)
             case Op.SELECT:
                 assign([d], a, b, also=tested)
             case Op.MOVE if i["paged"]:
                 index = self._digit if i["index"] is Index.DIGIT else []
                 if i["index_d"]:  # no erasure reaches a page, so nothing ever clears this
-                    assign([_PAGES], _PAGES, a, *index)
+                    assign([PAGES], PAGES, a, *index)
                 else:
-                    assign([d], _PAGES, *index)
+                    assign([d], PAGES, *index)
             case Op.MOVE if i["index"] is Index.DIGIT:
                 table = [(d if i["index_d"] else a) | n for n in range(self._entries)]
                 assign([*table] if i["index_d"] else [d], a, *table, *self._digit)
@@ -263,8 +285,8 @@ class _Exploration:
             case Op.SEEK:
                 assign([*self._digit, _RECODERS])
             case Op.LOAD:
-                hidden = i["immediate"] >= POOL_SLOT or i["immediate"] in self._hidden
-                assign([d, _OVERFLOW], also=hidden)
+                is_random = POOL_SLOT <= i["immediate"] < CONSTANT_SLOT
+                assign([d, _OVERFLOW], also=is_random or i["immediate"] in self._hidden)
             case Op.MODULUS:
                 assign([_MODULUS], a)
             case Op.SIZE:
