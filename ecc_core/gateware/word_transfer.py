@@ -31,6 +31,8 @@ class Probes:
     index: Signal
     moving: Signal
     clearing: Signal
+    loading: Signal
+    exports: Signal
 
 
 class WordTransfer(wiring.Component):
@@ -146,7 +148,7 @@ class WordTransfer(wiring.Component):
             self.busy.eq(moving | busy | exports),
             self.bit.eq(indexed_bit(m, self.operand, self._bit_index)),
         ]
-        self.probes = Probes(slot, index, moving, clearing)
+        self.probes = Probes(slot, index, moving, clearing, loading, exports)
         return m
 
     def _read(self, m: Module, address: Value, constant: Value) -> Value:

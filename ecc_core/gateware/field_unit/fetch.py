@@ -47,6 +47,11 @@ class Probes:
     level: Signal
     due: Signal
     left: Signal
+    push: Signal
+    pushed: data.View
+    head: data.View
+    newest: Signal
+    oldest: Signal
 
 
 class KernelFetch(wiring.Component):
@@ -129,7 +134,9 @@ class KernelFetch(wiring.Component):
         with m.If(self.run):
             m.d.sync += [self.fetching.eq(1), address.eq(self.address), choices.eq(self.choices)]
 
-        head = self._queue(m, _resolve(m, word, choices), push)
+        newest, oldest = (Signal(range(QUEUE_WORDS), name=name) for name in ("newest", "oldest"))
+        pushed = data.View(_QUEUED, _resolve(m, word, choices))
+        head = self._queue(m, pushed.as_value(), push, newest, oldest)
         left = Signal(KERNEL_WORD["wait"].shape, reset_less=True)
         m.d.sync += left.eq(Mux(due, Mux(queued.any, head.wait, 1), left - 1))
         with m.If(due):
@@ -141,12 +148,15 @@ class KernelFetch(wiring.Component):
         m.d.sync += [action[name].eq(head[name]) for name in ("source", "target")]
         m.d.sync += [action[name].eq(head[name] & self.giving) for name in ("write", "multiply")]
         m.d.sync += [action.controls[name].eq(head[name] & self.giving) for name, _ in CONTROLS]
-        self.probes = Probes(address, arriving, queued.level, due, left)
+        self.probes = Probes(
+            address, arriving, queued.level, due, left, push, pushed, head, newest, oldest
+        )
         return m
 
-    def _queue(self, m: Module, word: Value, push: Value) -> data.View:
+    def _queue(
+        self, m: Module, word: Value, push: Value, newest: Signal, oldest: Signal
+    ) -> data.View:
         """Adds the queue's RAM, and returns its oldest word."""
-        newest, oldest = (Signal(range(QUEUE_WORDS), name=name) for name in ("newest", "oldest"))
         with m.If(push):
             m.d.sync += newest.eq(newest + 1)
         with m.If(self.giving):

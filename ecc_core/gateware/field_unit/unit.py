@@ -1,5 +1,7 @@
 """The field unit: registers of signed limbs, their adder, and the multiplier for the prime."""
 
+from dataclasses import dataclass
+
 from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
@@ -20,6 +22,15 @@ from ...isa.pipeline import OPERAND_CYCLES
 from ..decode import Decoder
 from .exchange import limbs_per_word, to_words
 from .fetch import CHOICES, KernelFetch
+
+
+@dataclass(frozen=True)
+class Probes:
+    """The signals inside `FieldUnit` that the proofs read."""
+
+    left: Signal
+    multiplying: Signal
+    importing: Signal
 
 
 class FieldUnit(wiring.Component):
@@ -57,6 +68,9 @@ class FieldUnit(wiring.Component):
     exported: Signal
     occupied: Signal
     active: Signal
+
+    # Set by `elaborate`.
+    probes: Probes
 
     def __init__(self, machine: Machine, kernels: tuple[int, ...], family: Family) -> None:
         assert machine.field is not None
@@ -183,3 +197,4 @@ class FieldUnit(wiring.Component):
         started = fetch.run | import_begins
         m.d.sync += self.active.eq(started | fetch.pending | summing | multiplying | importing)
         m.d.comb += [fetch.in_flight.eq(self.active), self.occupied.eq(fetch.fetching | importing)]
+        self.probes = Probes(left, multiplying, importing)

@@ -11,7 +11,10 @@ from .buses import adapters
 from .buses.crossing import crossing
 from .core import inverter
 from .core.erasure import erasure
+from .core.field_unit import field_unit
+from .core.kernels import kernels
 from .core.progress import progress
+from .core.radix2 import radix2_count
 from .core.scoreboard import scoreboard
 from .harness.bench import Bench
 from .harness.design import Design
@@ -76,7 +79,23 @@ def proofs(configuration: Configuration) -> dict[str, Proof]:
             scope,
             partial(key_manager, design),
         )
-    if configuration.microcode.uses(Op.INVERT):
+    if configuration.machine.field:
+        found["kernels"] = Proof(
+            "a kernel's words leave in order, each at its exact cycle",
+            "the field unit's sequencer, without its ROM and its queue's RAM",
+            partial(kernels, design),
+        )
+        found["field-unit"] = Proof(
+            "an exchange or a command's end waits for the unit, which finishes",
+            "the sequencer, the interlock and the field unit's control",
+            partial(field_unit, design),
+        )
+        found["radix2-count"] = Proof(
+            "an inverse or a product takes its fixed steps, and is then erased",
+            "the radix-2 unit's schedule alone",
+            partial(radix2_count, design),
+        )
+    elif configuration.microcode.uses(Op.INVERT):
         # A pass over fewer than five words is padded, so each kind has a proof.
         for name, word_bits, words in (("short", 4, 3), ("long", 2, 6)):
             found[f"inverter-{name}-step"] = Proof(

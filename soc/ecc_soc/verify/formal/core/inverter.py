@@ -94,6 +94,7 @@ def count(design: Design) -> Bench:
     """Returns the bench for the inverter's count of divsteps: the least above 9437·bits/4096."""
     assert design.core.execution.inversion is not None
     unit = design.core.execution.inversion.inverter
+    assert isinstance(unit, Inverter)
     schedule = unit.schedule
     bench = design.bench(schedule, [], depth=4, reach=unit.erase_cycles + 5 * SHORTEST_PASS)
     stepping, ends = schedule.probes.stepping, schedule.probes.end

@@ -6,10 +6,10 @@ from typing import Any
 from amaranth import Cat, Signal, Value
 from amaranth.lib.memory import Memory
 
+from ecc_core.gateware.field_unit.unit import FieldUnit
 from ecc_core.gateware.sequencer import Sequencer
 from ecc_core.isa.encoding import (
     INSTRUCTION,
-    PAIRED,
     PRODUCT_REGISTERS,
     SUMS,
     Constant,
@@ -21,6 +21,7 @@ from ecc_core.isa.encoding import (
 from ecc_core.isa.pipeline import ADDER_CYCLES, STALL_CYCLES
 from fpmm import Inverter
 from fpmm.cells.ram import Ram
+from fpmm.radix2.unit import Radix2Unit
 
 from ..harness.bench import Bench, all_of, at_most_one
 from ..harness.design import Design
@@ -54,7 +55,7 @@ def fetch_stages(bench: Bench, sequencer: Sequencer) -> dict[str, Value]:
 class Issuing:
     """A bench for the core's control, under any series of the kinds of instruction in its ROM.
 
-    The ROM, the RAMs, the multipliers, the inverter and the pool are cut away.
+    The ROM, the RAMs, the multipliers, the inverter, the field unit and the pool are cut away.
 
     Attributes
     ----------
@@ -71,7 +72,8 @@ class Issuing:
         self.machine = design.configuration.machine
         self.microcode = design.configuration.microcode
         execution, sequencer = core.execution, core.sequencer
-        away = [*design.parts.within(core, Ram, Memory, Inverter), *execution.multipliers]
+        units = design.parts.within(core, Ram, Memory, Inverter, Radix2Unit, FieldUnit)
+        away = [*units, *execution.multipliers]
         self.bench = bench = design.bench(core, away, depth=depth, reach=reach)
         self.instruction, self.issue = sequencer.instruction, sequencer.issue
         self.words = core.bit_index.words
@@ -108,13 +110,13 @@ class Issuing:
         """Claims that an instruction which streams its registers reads all of their words."""
         bench, since, words = self.bench, self.since, self.words
         execution, interlock = self.core.execution.probes, self.core.interlock.probes
-        self.streaming = self.is_any(*PAIRED, *SUMS, Op.MODULUS) & (since < words)
+        self.streaming = self.is_any(*self.machine.streaming, *SUMS, Op.MODULUS) & (since < words)
         bench.lemma("reads_while_it_streams", execution.reading == self.streaming)
         bench.lemma("reads_in_order", execution.word == since, when=self.streaming)
         bench.claim("no_issue_cuts_a_stream", since == words - 1, when=self.streaming & self.issue)
         early = STALL_CYCLES + 2
         for name, timer, ops, cycles in (
-            ("reading", interlock.reading, (*PAIRED, *SUMS), words),
+            ("reading", interlock.reading, (*self.machine.streaming, *SUMS), words),
             ("adding", interlock.adding, (Op.MODULUS, *SUMS), words + ADDER_CYCLES + STALL_CYCLES),
         ):
             left = timer.left + since == cycles

@@ -2,6 +2,7 @@
 
 from amaranth import Cat, Const, Signal, Value
 
+from ecc_core.gateware.transfer import Probes, Transfer
 from ecc_core.isa.encoding import POOL_SLOT, Op
 from ecc_core.isa.pipeline import ADDER_CYCLES
 
@@ -10,6 +11,7 @@ from ..harness.design import Design
 from .issuing import Issuing
 from .products import Products
 from .seeks import seek_lemmas, transfer_stages
+from .word_transfers import word_transfers
 
 _AFTER_A_SEEK = 16  # the cycles in which a transfer drains, and the next instruction issues
 _AFTER_THE_UNITS = 5
@@ -21,7 +23,6 @@ def progress(design: Design) -> Bench:
     bench, core, since = issuing.bench, issuing.core, issuing.since
     execution, interlock = core.execution, core.interlock.probes
     seek_lemmas(issuing)
-    stages = transfer_stages(issuing)
     multipliers = [Products(issuing, bank) for bank in issuing.banks]
 
     has_modulus = Signal()  # until then, a multiplier need not be ready
@@ -33,7 +34,9 @@ def progress(design: Design) -> Bench:
     if execution.inversion:
         inverter = execution.inversion.inverter
         finished.append(inverter.operands.ready & ~inverter.result.valid)
-    bench.assume("The multipliers, and any inverter, finish what they are given.")
+    if unit := core.field_unit:
+        finished.append(~unit.active & ~unit.occupied)
+    bench.assume("The multipliers, and any inverter or field unit, finish what they are given.")
     calm = bench.cycles_of(all_of(*finished), "calm", _AFTER_THE_UNITS) >= _AFTER_THE_UNITS
     waited = bench.cycles_of(core.busy & ~issuing.issue, "waited", issuing.longest_seek + 1)
     bench.claim("issues_in_time", waited < issuing.longest_seek + _AFTER_A_SEEK, when=calm)
@@ -50,19 +53,27 @@ def progress(design: Design) -> Bench:
     for name, timer in timers.items():
         runs_out = timer.left + since < 1 << len(timer.left)
         bench.lemma(f"{name}_runs_out", runs_out, when=timer.running)
-    drained = (implies(stage, since <= issuing.longest_seek + n) for n, stage in enumerate(stages))
-    bench.lemma("transfer_drains_in_time", *drained)
-    _clears(issuing, stages)
-    if issuing.microcode.uses(Op.EXTEND):
-        word, most = core.transfer.write_word, core.bit_index.max_words
-        nears = (word < most, since <= word + ADDER_CYCLES, issuing.is_any(Op.EXTEND))
-        bench.lemma("extension_arrives", *nears, when=core.transfer.probes.extending)
+    if isinstance(core.transfer, Transfer):
+        _transfers(issuing, core.transfer)
+    else:
+        word_transfers(issuing, core.transfer)
     bench.goal("an_instruction_is_stalled", calm, waited > len(issuing.stages))
     return bench
 
 
-def _clears(issuing: Issuing, stages: list[Value]) -> None:
-    bench, since, transfer = issuing.bench, issuing.since, issuing.core.transfer.probes
+def _transfers(issuing: Issuing, transfer: Transfer) -> None:
+    bench, since, stages = issuing.bench, issuing.since, transfer_stages(issuing, transfer)
+    drained = (implies(stage, since <= issuing.longest_seek + n) for n, stage in enumerate(stages))
+    bench.lemma("transfer_drains_in_time", *drained)
+    _clears(issuing, transfer.probes, stages)
+    if issuing.microcode.uses(Op.EXTEND):
+        word, most = transfer.write_word, issuing.core.bit_index.max_words
+        nears = (word < most, since <= word + ADDER_CYCLES, issuing.is_any(Op.EXTEND))
+        bench.lemma("extension_arrives", *nears, when=transfer.probes.extending)
+
+
+def _clears(issuing: Issuing, transfer: Probes, stages: list[Value]) -> None:
+    bench, since = issuing.bench, issuing.since
     window, index, slot = issuing.core.window, transfer.index, transfer.slot
     words, named = 1 << len(index), issuing.current.immediate
     to_pool = (named & POOL_SLOT).any() if issuing.microcode.uses_entropy else Const(0)

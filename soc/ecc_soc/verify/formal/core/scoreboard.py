@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from amaranth import Cat, Signal, Value
+from amaranth import Cat, Const, Signal, Value
 
 from ecc_core.gateware.inversion import Inversion
+from ecc_core.gateware.transfer import Transfer
 from ecc_core.isa.encoding import Constant, Op
 from ecc_core.isa.pipeline import ADDER_CYCLES, READ_CYCLES
 
@@ -13,6 +14,7 @@ from ..harness.design import Design
 from .issuing import Issuing
 from .products import Products
 from .seeks import seek_lemmas, transfer_stages
+from .word_transfers import word_transfers
 
 
 def scoreboard(design: Design) -> Bench:
@@ -20,20 +22,16 @@ def scoreboard(design: Design) -> Bench:
     issuing = Issuing(design, depth=9, reach=36)
     bench, core, since = issuing.bench, issuing.core, issuing.since
     seek_lemmas(issuing)
-    stages = transfer_stages(issuing)
     execution = core.execution
     registers = execution.registers
-    storing = core.transfer.storing
+    storing: Value = Const(0)  # a store of a bit in each cycle
+    if isinstance(core.transfer, Transfer):
+        storing = _transfers(issuing, core.transfer)
+    else:
+        word_transfers(issuing, core.transfer)
     peeks = bench.past(storing) | (issuing.is_any(Op.BIT) & (since == 0))
     a, b = registers.reads
     ports = {"a": (a, issuing.streaming | peeks), "b": (b, issuing.streaming & b.enable)}
-    stores = issuing.is_any(Op.STORE) & core.bit_index.transferring
-    bench.lemma("stores_only_for_a_store", storing == stores)
-    loads = (
-        implies(completing, stage, issuing.is_any(Op.LOAD))
-        for completing, stage in zip(core.transfer.probes.completing, stages, strict=True)
-    )
-    bench.lemma("loads_only_for_a_load", *loads)
 
     current = execution.probes.current
     bench.lemma("streams_the_last_issued", current.op == issuing.current.op, when=issuing.streaming)
@@ -73,6 +71,19 @@ def scoreboard(design: Design) -> Bench:
             issuing, execution.inversion, takes=current.constant == Constant.INVERSE
         )
     return bench
+
+
+def _transfers(issuing: Issuing, transfer: Transfer) -> Value:
+    """Adds the lemmas about a transfer's kind, and returns the flag of a store."""
+    bench, stages = issuing.bench, transfer_stages(issuing, transfer)
+    stores = issuing.is_any(Op.STORE) & issuing.core.bit_index.transferring
+    bench.lemma("stores_only_for_a_store", transfer.storing == stores)
+    loads = (
+        implies(completing, stage, issuing.is_any(Op.LOAD))
+        for completing, stage in zip(transfer.probes.completing, stages, strict=True)
+    )
+    bench.lemma("loads_only_for_a_load", *loads)
+    return transfer.storing
 
 
 def _waits_for_the_inverse(issuing: Issuing, inversion: Inversion, takes: Value) -> None:

@@ -5,6 +5,7 @@ from itertools import pairwise
 from amaranth import Cat, Mux, Value
 
 from ecc_core.abi import MIN_BITS, WINDOW_WORD_BITS
+from ecc_core.gateware.transfer import Transfer
 from ecc_core.isa.encoding import Op
 
 from ..harness.bench import at_most_one, implies
@@ -63,10 +64,10 @@ def seek_lemmas(issuing: Issuing) -> None:
         bench.lemma("reaches_the_words", position <= quotient, when=probes.to_words)
 
 
-def transfer_stages(issuing: Issuing) -> list[Value]:
+def transfer_stages(issuing: Issuing, transfer: Transfer) -> list[Value]:
     """Returns the stages of a transfer's pipeline, and adds the lemmas that they leave no gap."""
     bench, transferring = issuing.bench, issuing.core.bit_index.transferring
-    stages = issuing.core.transfer.probes.moving
+    stages = transfer.probes.moving
     filled = (stage == (issuing.since >= n) for n, stage in enumerate(stages, start=1))
     bench.lemma("transfer_fills_its_stages", *filled, when=transferring)
     drains = (implies(stage, later) for stage, later in pairwise(stages))
