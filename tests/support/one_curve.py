@@ -35,6 +35,12 @@ def presets(*quick, more=()):
     return [pytest.param(name, marks=() if name in quick else SWEEP) for name in (*FIXED, *more)]
 
 
+def and_wide(*names):
+    """Each core, and its wide form. Only the first runs in CI."""
+    first, *others = (name + option for option in ("", "+wide") for name in names)
+    return [first, *(pytest.param(name, marks=SWEEP) for name in others)]
+
+
 class Bare(Configuration):
     """A core for one curve with only its last set, which makes its own `bare_field`."""
 

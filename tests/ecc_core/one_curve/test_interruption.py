@@ -22,6 +22,10 @@ ACTIVITIES = {
     "inversion": "execution inversion inverter schedule inverting",
     "product": "execution inversion inverter schedule multiplying",
 }
+HOLDERS = (
+    *("field_unit file", "fetch queue", "fetch choices", "arithmetic"),
+    *("inversion held", "inversion inverter"),
+)
 
 
 def moments(core, sign, stride):
@@ -101,5 +105,5 @@ def test_at_any_moment_of_a_signature(core, table, stride):
                 load()
                 wanted = signature(curve, keys[0], 9, DIGEST)
                 assert core.sign(keys[0], 9, DIGEST) == (Outcome.SUCCESS, wanted)
-    for part in ("field_unit file", "fetch queue", "fetch choices", "arithmetic", "inversion held"):
+    for part in HOLDERS:
         assert any(part in name for name in seen), part

@@ -16,20 +16,14 @@ from ecc_core.config.presets import resolve
 from ecc_soc.keys import VectorFile
 from ecc_soc.simulation import open_simulation
 from tests.ecc_core.programs.curve25519 import test_25519
-from tests.support.one_curve import SWEEP
+from tests.support.one_curve import SWEEP, and_wide
 from tests.support.raw import OnRtl
 
 OPENSSL = {"P-256": ec.SECP256R1(), "secp256k1": ec.SECP256K1(), "P-384": ec.SECP384R1()}
 ECDSA = ec.ECDSA(hashes.SHA256())
 
 
-def cores(*names):
-    """Each core, and its wide form. Only the first runs in CI."""
-    first, *others = (name + option for option in ("", "+wide") for name in names)
-    return [first, *(pytest.param(name, marks=SWEEP) for name in others)]
-
-
-@pytest.mark.parametrize("name", cores(*OPENSSL))
+@pytest.mark.parametrize("name", and_wide(*OPENSSL))
 def test_openssl_both_ways_and_equal_cycles(name):
     curve, rng = resolve(name).curve, random.Random(0)
     theirs = OPENSSL[curve.name]
@@ -54,7 +48,7 @@ def test_openssl_both_ways_and_equal_cycles(name):
             assert len(cycles) == 1
 
 
-@pytest.mark.parametrize("name", cores("Curve25519"))
+@pytest.mark.parametrize("name", and_wide("Curve25519"))
 def test_curve25519_as_on_every_core(name):
     """OpenSSL both ways, equal cycles, and the numbers at the ends of their ranges."""
     with closing(open_simulation(name)) as simulation:
@@ -71,7 +65,7 @@ FILES = {"KAS_ECC_CDH_PrimitiveTest.txt": 25, "SigGen.txt": 60, "SigVer.rsp": 60
 
 
 @pytest.mark.parametrize("limit", [3, pytest.param(None, marks=SWEEP)])
-@pytest.mark.parametrize("name", cores("P-256", "P-384"))
+@pytest.mark.parametrize("name", and_wide("P-256", "P-384"))
 def test_the_published_vectors(name, limit):
     if not (directory := os.environ.get("FPMM_VECTORS")):
         pytest.skip("needs the directory that FPMM_VECTORS names")

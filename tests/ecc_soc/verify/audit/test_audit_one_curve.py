@@ -229,4 +229,4 @@ def test_leakage_and_faults_take_the_cores_own_curve(name, tmp_path):
 )
 def test_another_curve_is_refused(part, name, curve):
     run = fpmm("audit", part, "--core", name, "--curve", curve)
-    assert_bad_input(run, f"is for {name} alone")
+    assert_bad_input(run, f"is built for {name} alone")

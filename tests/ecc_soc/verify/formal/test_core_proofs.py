@@ -22,6 +22,8 @@ SWEEP = pytest.mark.sweep
 TINY = Configuration(max_bits=64, multipliers=1, window_bits=2, fast_ecdsa=False)
 EVERY_CORE = ["crossing", "window", "settings", "erasure", "progress", "scoreboard"]
 INVERTER = ["inverter-short-step", "inverter-long-step", "inverter-count"]
+FIELD_UNIT = ["kernels", "field-unit", "radix2-count"]
+KEYS = ["key-store", "keeper"]
 
 
 def test_the_command_proves_an_adapter():
@@ -48,7 +50,7 @@ def test_the_family_chooses_the_microcode(monkeypatch):
 
 def test_every_bench_finds_its_signals_in_the_vault():
     proofs = catalog.proofs(PRESETS["vault"])
-    assert list(proofs) == [*catalog.ADAPTERS, *EVERY_CORE, "key-store", "keeper", *INVERTER]
+    assert list(proofs) == [*catalog.ADAPTERS, *EVERY_CORE, *KEYS, *INVERTER]
     assert all(proof.make().depth for proof in proofs.values())
 
 
@@ -59,7 +61,11 @@ def test_every_bench_finds_its_signals_in_the_vault():
         pytest.param("default", "ice40", "wishbone", [], marks=SWEEP),
         pytest.param("default", "portable", "wishbone", [], marks=SWEEP),
         pytest.param("fast", "ecp5", "apb", INVERTER, marks=SWEEP),
-        pytest.param("vault", "xc7", "axi4-lite", ["key-store", "keeper", *INVERTER], marks=SWEEP),
+        pytest.param("vault", "xc7", "axi4-lite", [*KEYS, *INVERTER], marks=SWEEP),
+        pytest.param("P-256", "ecp5", "wishbone", FIELD_UNIT, marks=SWEEP),
+        pytest.param("Curve25519+wide+keys", "xc7", "apb", [*KEYS, *FIELD_UNIT], marks=SWEEP),
+        pytest.param("secp256k1", "portable", "apb", FIELD_UNIT, marks=SWEEP),
+        pytest.param("P-384", "portable", "apb", FIELD_UNIT, marks=SWEEP),
     ],
 )
 def test_every_property_of_a_preset(core, family, bus, more):
@@ -67,6 +73,13 @@ def test_every_property_of_a_preset(core, family, bus, more):
     statuses = {each["name"]: each["status"] for each in answer["properties"]}
     assert statuses == dict.fromkeys([bus, *EVERY_CORE, *more], "PASS")
     assert answer["proved"]
+
+
+def test_the_field_unit_of_a_core_for_one_curve():
+    only = (word for name in FIELD_UNIT for word in ("--only", name))
+    answer = fpmm_json("prove", "--core", "P-256", *only)
+    statuses = {each["name"]: each["status"] for each in answer["properties"]}
+    assert statuses == dict.fromkeys(FIELD_UNIT, "PASS")
 
 
 class Counter(wiring.Component):

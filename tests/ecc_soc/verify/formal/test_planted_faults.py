@@ -9,7 +9,9 @@ import pytest
 
 from ecc_core import Configuration, Slot
 from ecc_core.config.presets import PRESETS
-from ecc_core.gateware import execution, interlock, scoreboard, sequencer, transfer
+from ecc_core.gateware import execution, interlock, scoreboard, sequencer, transfer, word_transfer
+from ecc_core.gateware.field_unit.fetch import KernelFetch
+from ecc_core.gateware.field_unit.unit import FieldUnit
 from ecc_core.isa.encoding import Op, encode
 from ecc_core.key_manager.gateware import memories, runner
 from ecc_core.key_manager.gateware import sequencer as key_manager_sequencer
@@ -22,11 +24,14 @@ from ecc_soc.gateware.bus.wishbone import WishboneAdapter
 from ecc_soc.gateware.window import OperandWindow
 from ecc_soc.verify.formal.catalog import proofs
 from fpmm.inverter import schedule, unit
+from fpmm.radix2 import schedule as radix2
 from fpmm.sim.interpreted import InterpretedSimulation
+from tests.support.one_curve import FULL_LIMBS, quick_for
 
 TINY = Configuration(max_bits=64, multipliers=1, window_bits=2, fast_ecdsa=False)
 INVERTING = replace(TINY, inverter="divsteps")
 VAULT = PRESETS["vault"]
+ONE_CURVE = quick_for(FULL_LIMBS)
 
 # The property, its core, a method, some of its text and what replaces it, and the claim that this
 # breaks. With a number of cycles, a run from power-on must break it. Else the induction must fail.
@@ -163,8 +168,54 @@ FAULTS = {
         ),
         *("closes_at_the_bound", 48),
     ),
+    "the kernels' queue is overfilled": (
+        *("kernels", ONE_CURVE, KernelFetch.elaborate, "_IN_FLIGHT - 1]", "_IN_FLIGHT + 1]"),
+        *("queue_never_overflows", 28),
+    ),
+    "a kernel word's wait is short": (
+        *("kernels", ONE_CURVE, KernelFetch.elaborate, "(left == 1)", "(left <= 2)"),
+        *("a_queued_word_is_on_time|a_late_word_is_late_by_even_cycles", 16),
+    ),
+    "a late kernel starts in any cycle": (
+        *("kernels", ONE_CURVE, KernelFetch.elaborate, "no_wait, ~self.in_flight)", "no_wait, 1)"),
+        *("a_late_word_is_late_by_even_cycles", 20),
+    ),
+    "an export outruns a product": (
+        *("field-unit", ONE_CURVE, FieldUnit._report, "summing | multiplying", "summing"),
+        *("waits_for_an_idle_unit", 36),
+    ),
+    "a kernel starts over another": (
+        *("field-unit", ONE_CURVE, FieldUnit._report, "fetch.fetching | importing", "importing"),
+        *("run_waits_for_the_last", 24),
+    ),
+    "a command ends before its kernel": (
+        *("field-unit", ONE_CURVE, interlock.Interlock.elaborate, "EXPORT, Op.END)", "EXPORT)"),
+        *("waits_for_an_idle_unit", 24),
+    ),
+    "the radix-2 unit skips a step": (
+        *("radix2-count", ONE_CURVE, radix2.Schedule._count, "_max_bits) - 1", "_max_bits) - 3"),
+        *("takes_every_step", 0),
+    ),
+    "CLEAR misses a slot's last word": (
+        *(
+            "progress",
+            ONE_CURVE,
+            word_transfer.WordTransfer.elaborate,
+            "_words - 1,",
+            "_words - 2,",
+        ),
+        *("clear_zeroes_every_word", 24),
+    ),
+    "an export is not awaited": (
+        *("scoreboard", ONE_CURVE, word_transfer.WordTransfer.elaborate, "busy | exports", "busy"),
+        *("transfer_is_not_cut_short", 20),
+    ),
 }
-IN_CI = ("a read just after an abort", "KEY_OPTIONS has no write guard")
+IN_CI = (
+    "a read just after an abort",
+    "KEY_OPTIONS has no write guard",
+    "a kernel starts over another",
+)
 
 
 def plant(monkeypatch, method, old, new):
@@ -203,7 +254,7 @@ def test_a_simulation_shows_the_write_guard_too(guarded, monkeypatch):
 
 
 def test_every_property_has_a_planted_fault():
-    assert {name for name, *_ in FAULTS.values()} == proofs(VAULT).keys()
+    assert {name for name, *_ in FAULTS.values()} == {*proofs(VAULT), *proofs(ONE_CURVE)}
 
 
 @pytest.mark.sweep

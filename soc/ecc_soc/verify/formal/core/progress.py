@@ -19,7 +19,7 @@ _AFTER_THE_UNITS = 5
 
 def progress(design: Design) -> Bench:
     """Returns the bench which shows that a busy core issues soon after its units have finished."""
-    issuing = Issuing(design, depth=8, reach=24)
+    issuing = Issuing(design, depth=10, reach=24)
     bench, core, since = issuing.bench, issuing.core, issuing.since
     execution, interlock = core.execution, core.interlock.probes
     seek_lemmas(issuing)
