@@ -197,14 +197,8 @@ FAULTS = {
         *("takes_every_step", 0),
     ),
     "CLEAR misses a slot's last word": (
-        *(
-            "progress",
-            ONE_CURVE,
-            word_transfer.WordTransfer.elaborate,
-            "_words - 1,",
-            "_words - 2,",
-        ),
-        *("clear_zeroes_every_word", 24),
+        *("progress", PRESETS["P-256"], word_transfer.WordTransfer.elaborate),
+        *("_words - 1,", "_words - 2,", "clear_zeroes_every_word", 24),
     ),
     "an export is not awaited": (
         *("scoreboard", ONE_CURVE, word_transfer.WordTransfer.elaborate, "busy | exports", "busy"),
