@@ -38,8 +38,17 @@ def begin_load(program: Program, load: Command) -> None:
 
 def radix_squared(program: Program, modulus: int) -> Element:
     """Returns R² modulo a number that is known when a core for one curve is built."""
+    return montgomery_constant(program, _radix(program), modulus)
+
+
+def montgomery_constant(program: Program, value: int, modulus: int) -> Element:
+    """Returns value·R modulo a number, where both are known when a core for one curve is built."""
+    return program.constant(value * _radix(program) % modulus)[0]
+
+
+def _radix(program: Program) -> int:
     machine = program.machine
-    return program.constant(pow(4, machine.word_bits * machine.words(machine.max_bits), modulus))[0]
+    return 1 << machine.word_bits * machine.words(machine.max_bits)
 
 
 class FixedField(Field):

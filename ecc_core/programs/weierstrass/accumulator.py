@@ -1,11 +1,34 @@
 """The running sum that the window and the comb share."""
 
-from ...compiler import Element, Program, Table
+from ...compiler import Element, Program, Table, Variable
 from ...compiler.field import Field
 from ...isa.encoding import Index
 from ..points import Pair, PairVariable
 from .curve import Curve
 from .formulas import Jacobian, add, double
+
+
+class _Zero:
+    """Stands for a variable that is always 0. The compiler drops the products by its value."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    @property
+    def value(self) -> Element:
+        return self._program.integer(0)
+
+    @value.setter
+    def value(self, value: Element) -> None:
+        pass
+
+
+def multiple_of_a(program: Program, name: str, multiplier: int | None = None) -> Variable | _Zero:
+    """Returns a variable for a multiple of a, such as W. A core built for a = 0 needs none."""
+    curve = program.features.curve
+    if curve and curve.a == 0:
+        return _Zero(program)
+    return program.variable(name, multiplier=multiplier)
 
 
 class Accumulator:
@@ -25,7 +48,8 @@ class Accumulator:
         self._program = program
         self._field = field
         self._curve = curve
-        self.a, self.scale = program.variable("isomorphic curve's a"), program.variable("its scale")
+        self.a = multiple_of_a(program, "isomorphic curve's a")
+        self.scale = program.variable("its scale")
         self.addend = PairVariable(program, "addend", bound=8)
         self.sign = program.variable("sign", bound=1)
         self._z_before = program.variable("Z before the last addition")
@@ -33,7 +57,7 @@ class Accumulator:
             program.variable("X", bound=12),
             program.variable("2Y", bound=16),
             program.variable("Z", multiplier=0),
-            program.variable("W", multiplier=1),
+            multiple_of_a(program, "W", multiplier=1),
         ]
         with program.routine("addition") as self.add_addend:
             self.point = add(self.point, self.addend.value)

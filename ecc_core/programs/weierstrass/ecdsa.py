@@ -78,8 +78,7 @@ class Ecdsa:
         private = self._take_secrets(curve.n)
         nonce.value, digest.value = curve.key.value * one * one, self._digest.value * one
         program.barrier()  # some inverters share their adder with the products modulo n
-        self._start_inverter(nonce.value)
-        program.call(self._multiples.secret_times_generator)
+        self._multiples.times_generator_beside(lambda: self._start_inverter(nonce.value))
         inverse.value = program.take_inverse()
         program.call(curve.to_affine)
         program.use_modulus(curve.n)
@@ -193,11 +192,14 @@ class Ecdsa:
         program.use_modulus(self._field.p)
 
     def _try_joint_sum(self, joint: JointSum) -> None:
-        """Computes u·G + v·Q with shared doublings. Z is 0 after an exceptional addition."""
-        program, comb = self._program, self._multiples.comb
+        """Computes u·G + v·Q with shared doublings, or leaves Z = 0 to ask for separate products.
+
+        Z is 0 after an exceptional addition, and where the comb and the endomorphism are faster.
+        """
+        program, curve, comb = self._program, self._curve, self._multiples.comb
 
         def by_windows() -> None:
-            with program.when(self._curve.may_have_cofactor()):
+            with program.when(curve.may_have_cofactor()):
                 program.call(self._multiples.check_point)
             joint.prepare()
             program.call(self._find_scalars)
@@ -210,7 +212,14 @@ class Ecdsa:
             program.call(self._find_scalars)
             comb.public_sum(self._u, self._v)
             otherwise()
-            by_windows()
+            if not self._multiples.splits:
+                by_windows()
+                return
+            with program.when(comb.built) as without_comb:
+                program.call(self._find_scalars)
+                curve.x.value = curve.twice_y.value = curve.z.value = program.integer(0)
+                without_comb()
+                by_windows()
 
     def _separate_sum(self) -> None:
         self._multiples.separate_sum(self._u, self._v)

@@ -7,6 +7,7 @@ from ...compiler.field import Field
 from ...isa.encoding import Index, Recoder, Step, Target, Test
 from ..points import Pair, PairVariable
 from ..sliding import SlidingWindows
+from .accumulator import multiple_of_a
 from .comb import Comb, PagedComb
 from .curve import Curve
 from .formulas import Jacobian, add, double, rescale, with_w
@@ -203,10 +204,10 @@ class SlidingSum(JointSum):
             program.variable("X", bound=12),
             program.variable("rest of 2Y", bound=8),
         )
-        self._rise, self._z, self._w = (
-            program.variable(name, multiplier=side)
-            for side, name in enumerate(("Y's rise", "Z", "W"))
+        self._rise, self._z = (
+            program.variable(name, multiplier=side) for side, name in enumerate(("Y's rise", "Z"))
         )
+        self._w = multiple_of_a(program, "W", multiplier=2)
 
     def _prepare_generator(self) -> None:
         with self._program.when(~self._is_tabulated):

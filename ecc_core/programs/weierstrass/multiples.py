@@ -11,6 +11,7 @@ from .binary import Binary
 from .blinding import Blinding
 from .comb import Comb, PagedComb
 from .curve import Curve, Method
+from .endomorphism import Endomorphism, splitting_lattice
 from .formulas import rescale
 from .window import Window
 
@@ -26,6 +27,8 @@ class Multiples:
 
     Attributes
     ----------
+    splits : bool
+        Whether the method is the `Endomorphism`.
     check_point : Routine
         Refuses a point outside the subgroup. Where there is a `window`, it leaves its table there.
     times_point, times_generator : Routine
@@ -38,6 +41,9 @@ class Multiples:
         self._program, self._field, self._curve = program, field, curve
         inline = features.inline_step and features.method == "window"
         make = partial(Window, inline=True) if inline else _METHODS[features.method]
+        if lattice := splitting_lattice(program):
+            make = partial(Endomorphism, lattice=lattice)
+        self.splits = lattice is not None
         self.method = method = make(program, field, curve)
         self.window = method if isinstance(method, Window) else None
         self.comb = self.blinding = None
@@ -50,17 +56,25 @@ class Multiples:
 
         with program.routine("subgroup check") as self.check_point:
             method.prepare()
-            curve.check_subgroup(method)
+            if not self.splits:  # such a curve has no cofactor
+                curve.check_subgroup(method)
         with program.routine("k·P") as self.times_point:
             program.call(self.check_point)
             method.times_key()
+        self._by_comb = None
+        if self.comb and self.splits:
+            with program.routine("comb") as self._by_comb:
+                self.comb.times_key()
         with program.routine("k·G") as self.times_generator:
             curve.point.value = curve.generator.value
             if self.comb is None:
                 program.call(self.times_point)
             else:
                 with program.when(self.comb.built) as otherwise:
-                    self.comb.times_key()
+                    if self._by_comb:
+                        program.call(self._by_comb)
+                    else:
+                        self.comb.times_key()
                     otherwise()
                     program.call(self.times_point)
 
@@ -77,6 +91,31 @@ class Multiples:
             with program.routine("blinded k·G") as self.secret_times_generator:
                 curve.point.value = curve.generator.value
                 program.call(self.secret_times_point)
+
+    def times_generator_beside(self, start_inverter: Callable[[], None]) -> None:
+        """Calls `secret_times_generator`, and starts an inversion as early as the method allows.
+
+        `start_inverter` must make p the modulus. Splitting a key takes the inverter, so where that
+        is done the inversion comes after the product.
+        """
+        program = self._program
+
+        def inverting_last() -> None:
+            program.use_modulus(self._field.p)
+            program.call(self.secret_times_generator)
+            start_inverter()
+
+        if not self.splits:
+            start_inverter()
+            program.call(self.secret_times_generator)
+        elif self.comb and self._by_comb:
+            with program.when(self.comb.built) as otherwise:
+                start_inverter()
+                program.call(self._by_comb)
+                otherwise()
+                inverting_last()
+        else:
+            inverting_last()
 
     def separate_sum(self, u: Variable, v: Variable, *, with_y: bool = False) -> None:
         """Sets the curve's product to u·G + v·Q, for public u and v ≠ 0. Y needs `with_y`.
