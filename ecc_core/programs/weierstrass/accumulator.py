@@ -5,7 +5,7 @@ from ...compiler.field import Field
 from ...isa.encoding import Index
 from ..points import Pair, PairVariable
 from .curve import Curve
-from .formulas import Jacobian, add, double
+from .formulas import Jacobian, MinusThree, add, double
 
 
 class _Zero:
@@ -31,11 +31,21 @@ def multiple_of_a(program: Program, name: str, multiplier: int | None = None) ->
     return program.variable(name, multiplier=multiplier)
 
 
+def _fastest_form(program: Program) -> type[Jacobian]:
+    """`MinusThree` trades a product for sums, which gains only with one row of DSP blocks."""
+    curve, unit = program.features.curve, program.machine.field
+    return MinusThree if curve and unit and unit.rows == 1 and curve.a == curve.p - 3 else Jacobian
+
+
 class Accumulator:
-    """The running sum: a point on a curve with coefficient `a`, isomorphic by the `scale`.
+    """The running sum: a point on a curve that is isomorphic to the true one by the `scale`.
 
     Attributes
     ----------
+    form : type
+        `Jacobian` or `MinusThree`, which says what a point's `w` holds.
+    a : Variable
+        The `w` of an affine point in that form: the coefficient itself, or the scale's square.
     addend : PairVariable
         The affine point that was added last, or that `add_addend` is to add.
     sign : Variable
@@ -48,6 +58,7 @@ class Accumulator:
         self._program = program
         self._field = field
         self._curve = curve
+        self.form = _fastest_form(program)
         self.a = multiple_of_a(program, "isomorphic curve's a")
         self.scale = program.variable("its scale")
         self.addend = PairVariable(program, "addend", bound=8)
@@ -66,12 +77,17 @@ class Accumulator:
 
     @property
     def point(self) -> Jacobian:
-        return Jacobian(*(variable.value for variable in self._point))
+        return self.form(*(variable.value for variable in self._point))
 
     @point.setter
     def point(self, point: Jacobian) -> None:
         for variable, value in zip(self._point, point, strict=True):
             variable.value = value
+
+    @property
+    def true_a(self) -> Element:
+        """The value of `a` on the true curve."""
+        return (self._field.one if self.form is MinusThree else self._curve.a).value
 
     def start(self, point: Pair) -> None:
         one, lifted = self._field.one.value, self._lift(point)
@@ -111,4 +127,4 @@ class Accumulator:
         self._curve.set_product(x, twice_y, z, witness=z * self._z_before.value)
 
     def _lift(self, point: Pair) -> Jacobian:
-        return Jacobian(point.x, 2 * point.y, self._field.one.value, self.a.value)
+        return self.form(point.x, 2 * point.y, self._field.one.value, self.a.value)

@@ -50,7 +50,7 @@ class Comb:
         with program.routine("comb's table") as tabulate:
             self._fill_window()
         with program.routine("comb's tables") as self.fill:
-            self._sum.a.value, self._tooth.value = curve.a.value, curve.point.value
+            self._sum.a.value, self._tooth.value = self._sum.true_a, curve.point.value
             for number, table in enumerate(self._filled):
                 if number:
                     program.call(self._next_tooth)
@@ -72,7 +72,7 @@ class Comb:
         """Sets the curve's product to key·G."""
         total = self._sum
         self.columns.begin(total.odd_key())
-        total.a.value, total.scale.value = self._curve.a.value, self._field.one.value
+        total.a.value, total.scale.value = total.true_a, self._field.one.value
         self._add_columns()
         self._program.call(total.finish)
 

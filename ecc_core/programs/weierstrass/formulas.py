@@ -14,6 +14,40 @@ class Jacobian(NamedTuple):
     z: Element
     w: Element
 
+    @staticmethod
+    def tangent(x: Element, w: Element) -> Element:
+        """M = 3X² + aZ⁴, the numerator of the tangent's slope. Costs 1 product."""
+        return 3 * (x * x) + w
+
+    @staticmethod
+    def grown(w: Element, square: Element) -> Element:
+        """W, after Z is multiplied by a factor with that `square`. Costs 2 products."""
+        return (square * square) * w
+
+    @staticmethod
+    def moved(a: Element, scale: Element) -> Element:
+        """The W of an affine point, after a move to the curve that is isomorphic by `scale`."""
+        return a * ((scale * scale) * (scale * scale))
+
+
+class MinusThree(Jacobian):
+    """A point where a = −3s⁴, as on a curve with a = −3 and those isomorphic to it by a scale s.
+
+    Its `w` holds V = s²Z² in the place of W = −3V², which saves a product in `add`.
+    """
+
+    @staticmethod
+    def tangent(x: Element, w: Element) -> Element:
+        return 3 * ((x - w) * (x + w))
+
+    @staticmethod
+    def grown(w: Element, square: Element) -> Element:
+        return square * w
+
+    @staticmethod
+    def moved(a: Element, scale: Element) -> Element:
+        return a * (scale * scale)
+
 
 def residual(point: Pair, a: Element, b: Element) -> Element:
     """Zero exactly when the point is on the curve. Costs 3 products; no exceptional inputs."""
@@ -41,16 +75,17 @@ def double(point: Jacobian) -> Jacobian:
     four_yy = twice_y * twice_y
     s = x * four_yy
     sixteen_y4 = four_yy * four_yy
-    m = 3 * (x * x) + w
+    m = point.tangent(x, w)
     x3 = m * m - 2 * s
-    return Jacobian(x3, 2 * (m * (s - x3)) - sixteen_y4, twice_y * z, sixteen_y4 * w)
+    twice_y3 = 2 * (m * (s - x3)) - sixteen_y4
+    return type(point)(x3, twice_y3, twice_y * z, point.grown(w, four_yy))
 
 
 def add(point: Jacobian, other: Pair, scale: Element | None = None) -> Jacobian:
     """The sum of a point and an affine one, scaled by 2 so that it can work on 2Y.
 
     H = xZ² − X, r = 2(yZ³ − Y), I = 4H², X₃ = r² − HI − 2XI, Y₃ = r(XI − X₃) − 2YHI,
-    Z₃ = 2ZH, W₃ = I²W. Costs 13 products.
+    Z₃ = 2ZH, W₃ = I²W. Costs 13 products, or 12 on a `MinusThree`.
 
     Opposite points give Z₃ = 0 and X₃ ≠ 0, which is right. Equal points, and a first point at
     infinity, give X₃ = Z₃ = 0, which is no point.
@@ -67,22 +102,26 @@ def add(point: Jacobian, other: Pair, scale: Element | None = None) -> Jacobian:
     j = h * i
     v = x * i
     x3 = r * r - j - 2 * v
-    return Jacobian(x3, 2 * (r * (v - x3)) - 2 * (twice_y * j), z * (2 * h), (i * i) * w)
+    twice_y3 = 2 * (r * (v - x3)) - 2 * (twice_y * j)
+    return type(point)(x3, twice_y3, z * (2 * h), point.grown(w, i))
 
 
 def with_w(point: Jacobian, a: Element) -> Jacobian:
     """Returns the point with W recomputed, in 3 products. Two additions spend 5 to carry W."""
     zz = point.z * point.z
-    return point._replace(w=(a * zz) * zz)
+    return point._replace(w=a * zz if isinstance(point, MinusThree) else (a * zz) * zz)
 
 
-def double_co_z(point: Pair, a: Element) -> tuple[Pair, Pair]:
-    """2P and P for an affine P, both with Z = 2y. Costs 6 products; y must not be 0."""
+def double_co_z(point: Pair, a: Element, form: type[Jacobian]) -> tuple[Pair, Pair]:
+    """2P and P for an affine P, both with Z = 2y. Costs 6 products; y must not be 0.
+
+    `a` is the `w` that the point has in that `form`.
+    """
     x, y = point
     twice_yy = 2 * (y * y)
     s = (2 * x) * twice_yy
     eight_y4 = 2 * (twice_yy * twice_yy)
-    m = 3 * (x * x) + a
+    m = form.tangent(x, a)
     x2 = m * m - 2 * s
     return Pair(x2, m * (s - x2) - eight_y4), Pair(s, eight_y4)
 

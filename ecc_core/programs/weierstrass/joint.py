@@ -41,7 +41,7 @@ class JointSum(ABC):
         self._sum = total = window.sum
         self._first_scale = program.variable("scale of G's table", kept=kept)
         with program.routine("table of G") as self.tabulate_generator:
-            total.addend.value, total.a.value = curve.generator.value, curve.a.value
+            total.addend.value, total.a.value = curve.generator.value, total.true_a
             program.call(window.tabulate)
             self._first_scale.value = program.revealed(total.scale.value)
             window.copy_table(*table)
@@ -52,7 +52,7 @@ class JointSum(ABC):
         self._prepare_generator()
         z = self._first_scale.value
         total.addend.value = rescale(self._curve.point.value, z)
-        total.a.value = self._curve.a.value * ((z * z) * (z * z))
+        total.a.value = total.form.moved(total.true_a, z)
         self._program.call(self._window.tabulate)
 
     def multiply(self, u: Variable, v: Variable) -> None:
@@ -274,7 +274,7 @@ class SlidingSum(JointSum):
     @property
     def _point(self) -> Jacobian:
         twice_y = (2 * self._rise.value + self._rest.value).settled()
-        return Jacobian(self._x.value, twice_y, self._z.value, self._w.value)
+        return self._sum.form(self._x.value, twice_y, self._z.value, self._w.value)
 
     def _start(self, point: Pair) -> None:
         one = self._field.one.value

@@ -62,7 +62,7 @@ class Window:
                 self.advance()
 
     def prepare(self) -> None:
-        self.sum.addend.value, self.sum.a.value = self._curve.point.value, self._curve.a.value
+        self.sum.addend.value, self.sum.a.value = self._curve.point.value, self.sum.true_a
         self._program.call(self.tabulate)
 
     def times_order(self) -> tuple[Element, Element]:
@@ -118,7 +118,7 @@ class Window:
             for side, name in enumerate(("2P's x", "2P's y", "its y plus the multiple's"))
         )
         point, entry = self.sum.addend.value, Index.ENTRY
-        twice, same = double_co_z(point, a.value)
+        twice, same = double_co_z(point, a.value, self.sum.form)
         step_x.value, step_y.value = (value * one.value for value in twice)
         x.value, both_ys.value = same.x, (same.y + twice.y) * one.value
         growth.value, self.factor.value = 2 * point.y, one.value
@@ -133,5 +133,5 @@ class Window:
             program.step(Step.ENTRY)
         program.call(self.level)
         scale.value = z = self.factor.value
-        a.value = a.value * ((z * z) * (z * z))
+        a.value = self.sum.form.moved(a.value, z)
         program.require(~self._field.all_zero(z), Outcome.NOT_IN_SUBGROUP)
