@@ -76,25 +76,26 @@ def forms(radix, rng):
 
 
 CASES = [
-    ("P-256", 1),
-    (FULL_LIMBS, 1),
+    ("P-256", 1, False),
+    (FULL_LIMBS, 1, False),
     *(
         pytest.param(*case, marks=SWEEP)
         for case in [
-            *product(("Curve25519", "secp256k1", "P-384", TOY), (1, 2)),
-            *product(("P-521", "SM2", "secp160r1"), (1,)),
-            *product(("P-256",), (2, 4)),
+            *product(("Curve25519", "secp256k1", "P-384", TOY), (1, 2), (False,)),
+            *product(("P-521", "SM2", "secp160r1"), (1,), (False,)),
+            *product(("P-256",), (2, 4), (False,)),
+            *product(("P-256", "Curve25519"), (1,), (True,)),
         ]
     ),
 ]
 
 
 @pytest.mark.parametrize(
-    ("curve", "rows"), CASES, ids=lambda v: f"p={v.p}" if isinstance(v, curves.Curve) else None
+    ("curve", "rows", "dense"), CASES, ids=lambda v: f"p={v.p}" if isinstance(v, curves.Curve) else None
 )
-def test_every_form_of_a_number(curve, rows):
+def test_every_form_of_a_number(curve, rows, dense):
     program, rng = Program(), random.Random(0)
-    configuration = bare(curve, program, rows=rows, headroom_bits=16)
+    configuration = bare(curve, program, rows=rows, dense=dense, headroom_bits=16)
     radix = configuration.machine.field.radix
     p, size = radix.prime, configuration.max_bits
     with closing(open_simulation(configuration)) as simulation:

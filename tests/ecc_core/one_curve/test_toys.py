@@ -52,6 +52,7 @@ def check_scalars(core, curve, scalars):
                 (WITH_COFACTOR, {}),
                 (toy(1009, 1021), {}),
                 (toy(257, 251), {"rows": 2}),
+                (TOY, {"dense": True}),
                 (TOY, {"rows": 4, "window_bits": 3}),
             ]
         ),

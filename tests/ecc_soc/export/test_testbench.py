@@ -21,6 +21,7 @@ from fpmm.cells import FAMILIES
 from fpmm.flow.tools import yosys
 from tests.support.curves import reference
 from tests.support.netlist import vendor_models
+from tests.support.one_curve import FULL_LIMBS, quick_for
 from tests.support.random_programs import Writer
 from tests.support.random_runs import definition
 from tests.support.sets import doubling
@@ -50,6 +51,7 @@ CORES = {
     "hashing": Configuration(max_bits=40, multipliers=1, sets=(doubling(24),), sha2=True),
     "tiny": Configuration(max_bits=8, multipliers=1, window_bits=2, fast_ecdsa=False),
     "tiny hardened": Configuration(max_bits=8, multipliers=1, window_bits=2, hardened=True),
+    "toy curve": quick_for(FULL_LIMBS),
     "store for 25519": Configuration(max_bits=256, sets=("curve25519",), key_slots=1),
     "generator": Configuration(max_bits=256, sets=("rsa",), drbg=True),
 }
@@ -96,6 +98,8 @@ def test_it_passes_on_each_bus(core, bus, core_clock, subject, tmp_path):
         *(pytest.param("small", family, marks=sweep) for family in ("ecp5", "xc7", "ice40")),
         pytest.param("fast", "ecp5", marks=sweep),
         pytest.param("xc7", "xc7", marks=sweep),
+        ("toy curve", "portable"),
+        *(pytest.param("toy curve", family, marks=sweep) for family in ("ecp5", "xc7")),
     ],
 )
 def test_a_preset_has_no_x(preset, family, tmp_path):
