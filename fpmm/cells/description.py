@@ -1,7 +1,7 @@
 """The records that describe an FPGA family: its cells, its synthesis and its routing."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -74,6 +74,10 @@ class Router:
     def prepare(self, directory: Path) -> list[str]:
         """Readies the netlist, once before any seed is routed. Returns further options."""
         return []
+
+    def runs(self, options: Sequence[str], directory: Path, log: Path) -> Iterator[list[str]]:
+        """Yields the options of each run that it takes to place and route with `options`."""
+        yield list(options)
 
     def read_timing(self, directory: Path) -> Any:
         """Returns the timing of the routed design, in the form of nextpnr's `--report`.

@@ -1,6 +1,8 @@
 """The Lattice ECP5 family (port and mode names from its FPGA Libraries Reference Guide)."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from amaranth import (
@@ -20,6 +22,7 @@ from amaranth.lib import memory
 from amaranth.utils import ceil_log2, exact_log2
 
 from ..hdl.pipeline import Taps
+from ..layout import crowded
 from ..support.words import count_words, join, split
 from .accumulator import Accumulator
 from .description import Family, Router, Synthesis
@@ -307,6 +310,11 @@ def _initial_values(words: list[int], lanes: int) -> dict[str, Any]:
     }
 
 
+class _Nextpnr(Router):
+    def runs(self, options: Sequence[str], directory: Path, log: Path) -> Iterator[list[str]]:
+        return crowded.runs(options, directory, log)
+
+
 # ABC's usual script saves LUTs by letting every path grow as deep as the deepest, and takes a wire
 # for a quarter of its real delay. This one gives each path its least depth, for 1% more LUTs.
 _MAP_LUTS = "abc9 -maxlut 4 -W 1200 -script +&scorr;&sweep;&dc2;&dch,-f;&if,-W,1200,-F,0,-A,0"
@@ -329,7 +337,7 @@ ECP5 = Family(
         },
         models="fpmm.netlist.ecp5",
     ),
-    router=Router(
+    router=_Nextpnr(
         "nextpnr-ecp5",
         ("--85k", "--package", "CABGA381", "--speed", "6", "--lpf-allow-unconstrained"),
         # The usual placer often leaves a block RAM far from its logic.

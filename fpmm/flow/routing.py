@@ -1,4 +1,4 @@
-"""One run of nextpnr, which ends even if its placer or its router does not."""
+"""The runs of nextpnr, which end even if its placer or its router does not."""
 
 import logging
 from collections.abc import Sequence
@@ -13,10 +13,16 @@ _log = logging.getLogger(__name__)
 
 
 def place_and_route(router: Router, options: Sequence[str], directory: Path, *, log: str) -> None:
-    """Runs nextpnr with the family's placer, and again with the usual one if that does not settle.
+    """Places and routes a design, and leaves the last run's log in the file `log` of `directory`.
 
-    It leaves the file `log` in `directory`. Raises `ToolError` if nextpnr fails or is stuck.
+    Raises `ToolError` if nextpnr fails or is stuck.
     """
+    for each in router.runs(options, directory, directory / log):
+        _run(router, each, directory, log)
+
+
+def _run(router: Router, options: Sequence[str], directory: Path, log: str) -> None:
+    """Runs nextpnr with the family's placer, and again with the usual one if that is unsettled."""
     for placement in (router.placement, ()):
         watchdog = Watchdog(directory / log)
         command = [*options, "--quiet", "--log", log, *placement]

@@ -91,7 +91,9 @@ CASES = [
 
 
 @pytest.mark.parametrize(
-    ("curve", "rows", "dense"), CASES, ids=lambda v: f"p={v.p}" if isinstance(v, curves.Curve) else None
+    ("curve", "rows", "dense"),
+    CASES,
+    ids=lambda v: f"p={v.p}" if isinstance(v, curves.Curve) else None,
 )
 def test_every_form_of_a_number(curve, rows, dense):
     program, rng = Program(), random.Random(0)
