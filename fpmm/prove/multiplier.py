@@ -16,7 +16,7 @@ from .graph import Graph
 from .ports import Machine
 from .refusal import NotProvedError, Place
 from .search import Search
-from .signed.claim import prove_signed_product
+from .signed_claim import prove_signed_product
 from .symbols import Symbols
 from .witness import FailingInput, find_failing_input
 

@@ -2,12 +2,12 @@
 
 from fractions import Fraction
 
-from ..algebra.polynomials import ONE, Polynomial, combine, multiply, substitute
-from ..algebra.values import Value
-from ..refusal import NotProvedError, Place
-from ..symbols import Pair, Symbols
-from .affine import Case
-from .operators import SignedOperators
+from .algebra.polynomials import ONE, Polynomial, combine, multiply, substitute
+from .algebra.values import Value
+from .refusal import NotProvedError, Place
+from .signed.affine import Case
+from .signed.operators import SignedOperators
+from .symbols import Pair, Symbols
 
 
 def prove_signed_product(
