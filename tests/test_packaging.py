@@ -10,7 +10,7 @@ from tests.support.command import ROOT
 
 pytestmark = pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
 
-OPTIONAL = ("matplotlib", "numpy", "amaranth_boards", "pythondata_cpu_picorv32", "psutil")
+OPTIONAL = ("matplotlib", "numpy", "pythondata_cpu_picorv32", "psutil")
 USUAL = (
     "",
     "demo",

@@ -23,7 +23,7 @@ PUBLIC = (
     *("fpmm", "fpmm.cells", "fpmm.explore", "fpmm.prove"),
     *("ecc_core", "ecc_core.curves", "ecc_core.microprogram"),
     *("ecc_soc", "ecc_soc.keys", "ecc_soc.riscv", "ecc_soc.export", "ecc_soc.export.litex"),
-    "ecc_soc.prove",
+    *("ecc_soc.prove", "ecc_boards"),
 )
 _INTRODUCTION = """\
 # Python API
@@ -37,10 +37,11 @@ programs](../guides/programs.md) describes the members of `Program` and of its v
 _WITH_ATTRIBUTES = {
     *("Accelerator", "CommandSet", "Configuration", "Definition", "Exploration", "Inverter"),
     *("Model", "Peripheral", "Pss", "Radix2Unit", "Sha2", "StoredKey", "System"),
+    *("Board", "Bridge", "BridgedPeripheral"),
 }
 _WITH_METHODS = {"Accelerator", "BootKey", "Bus", "Model", "Multiplier", "StoredKey", "VectorFile"}
 _COMMON_PARAMETERS = {"bits", "min_bits", "backpressure", "cell"}
-_OURS = ("fpmm", "ecc_core", "ecc_soc")
+_OURS = ("fpmm", "ecc_core", "ecc_soc", "ecc_boards")
 _SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
 _ENTRY = re.compile(r"^(\S.*)((?:\n +.*)*)", re.MULTILINE)
 

@@ -1,3 +1,5 @@
-"""The coprocessor on a development board. `fpmm build` is its interface; the rest may change."""
+"""The coprocessor on a development board, which `fpmm build` takes by name or from a file."""
 
-__all__: list[str] = []
+from .board import Board
+
+__all__ = ["Board"]

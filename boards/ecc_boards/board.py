@@ -1,64 +1,149 @@
 """The record of a development board, with what is built for it by default."""
 
-from dataclasses import dataclass, field, replace
-from pkgutil import resolve_name
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cache, cached_property
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any, NamedTuple
 
+from amaranth.build import Attrs, Platform
+from amaranth.build.res import ResourceError
+from amaranth_boards.resources import UARTResource
+
+from ecc_core.config.presets import resolve
 from fpmm.cells import Family
-from fpmm.support.extras import require
 
-from .pll import MAX_MHZ
+from . import families
+from .part import Part
 from .toolchain import Toolchain
 
+SOC_MHZ = 50
+"""The CPU's clock in the `soc` top."""
 
-@dataclass(frozen=True, kw_only=True)
+
+class Ports(NamedTuple):
+    """The pins that a top level uses. `reset` is None on a board without a button."""
+
+    clock: Any
+    reset: Any
+    rx: Any
+    tx: Any
+    held_high: list[Any]
+
+
+@dataclass(frozen=True)
 class Board:
-    """A development board: its pins, its FPGA, and its default core and clocks."""
+    """A development board for `fpmm build`, on any part for which there is a toolchain.
 
-    platform_name: str
-    """The module and class in amaranth-boards that describe the board's pins."""
-    toolchain: Toolchain
-    device: tuple[str, ...]
-    """nextpnr's options; for Xilinx, the part's names in Vivado and in Project X-Ray."""
-    reset: str
-    """The platform's resource for the reset button."""
-    core: str
-    clock_mhz: dict[str, float]
-    """The default clock rate for each top level (`bridge`, `soc`) that fits the board."""
-    loader: tuple[str, ...]
-    """The command that programs the board, without the bitstream's path."""
+    Raises `ValueError` if there is none, or if the platform lacks a clock or a UART.
+    """
+
+    platform: type[Platform]
+    """The Amaranth platform, with a `default_clk` that comes from a pin."""
+    _: KW_ONLY
+    rx: str | None = None
+    """The pin of the line from the host, at 3.3 V. By default the platform's `uart` is used."""
+    tx: str | None = None
+    """The pin of the line to the host, at 3.3 V."""
+    reset: str | None = None
+    """The platform's resource for a reset button. By default it is `default_rst`, if any."""
+    core: str | None = None
+    """The core to build. By default it follows from the size of the part."""
+    clock_mhz: float | None = None
+    """The clock rate of the `bridge` top. By default a trial route finds one."""
     soc_core_mhz: float | None = None
-    """The core's own clock in the `soc` top. If None, the core shares the CPU's clock."""
-    only_core: bool = False
-    soc_core: str | None = None
-    """The preset for the `soc` top, if `core` would leave its CPU too little block RAM."""
-    soc_sha2: bool = True
-    """Whether the `soc` top leaves enough block RAM to add the hash engine to its preset."""
-    held_high: tuple[tuple[str, str], ...] = ()
-    """The pins to drive high, each as a resource and a subsignal."""
-    max_mhz: float = MAX_MHZ
-    """The data sheet's limit on the clock, where the router does not check it."""
-    revisions: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """The fields that differ on each revision of the circuit board. The first is the default."""
+    """The core's own clock rate in the `soc` top. By default a trial route finds one."""
+    loader: str | None = None
+    """The command for `--program`, without the bitstream's name."""
+    held_high: Sequence[tuple[str, str]] = ()
+    """The pins to drive high, each as the names of a resource and of its subsignal."""
+    revisions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The arguments that differ on each revision of the board. The first is the default."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.platform, type) and issubclass(self.platform, Platform)):
+            raise ValueError(f"The platform must be a class of Amaranth's, not {self.platform!r}")
+        if (self.rx is None) != (self.tx is None):
+            raise ValueError("Give both rx and tx, or neither")
+        if not isinstance(self.loader, str | None):
+            raise ValueError(f"The loader must be a command in a string, not {self.loader!r}")
+        resolve(self.core_for("bridge"))
+        try:
+            self.request(self.platform())
+        except (ResourceError, NameError, AttributeError) as error:
+            raise ValueError(f"{self.platform.__name__}: {error}") from None
+
+    def request(self, platform: Any) -> Ports:
+        """Takes the pins of a top level from `platform`, which is an instance of the board's."""
+        name = self.platform.__name__
+        clock = platform.resources.get((platform.default_clk, 0))
+        if clock is None or clock.clock is None:
+            raise ValueError(
+                f"{name} must have a default_clk on a pin, with its Clock. An internal "
+                "oscillator is too inexact for a UART"
+            )
+        uart = "uart"
+        if self.rx is not None:
+            uart, attributes = "host", Attrs(**self.toolchain.pin_attributes)
+            platform.add_resources(
+                [UARTResource(uart, 0, rx=self.rx, tx=self.tx, attrs=attributes)]
+            )
+        elif (uart, 0) not in platform.resources:
+            raise ValueError(f'{name} has no uart. Name two pins, as in rx="N17", tx="M18"')
+
+        def take(resource: str) -> Any:
+            return platform.request(resource, dir="-")
+
+        reset, line = self.reset or platform.default_rst, take(uart)
+        high = [getattr(take(resource), subsignal) for resource, subsignal in self.held_high]
+        return Ports(take(clock.name), take(reset) if reset else None, line.rx, line.tx, high)
 
     def at_revision(self, name: str | None) -> "Board":
         """Returns the board with the fields of revision `name`. None is the default revision."""
         if name is not None and name not in self.revisions:
             known = " or ".join(self.revisions) or "left out for this board"
             raise ValueError(f"The revision must be {known}, not {name!r}")
+        name = name or next(iter(self.revisions), None)
         return self if name is None else replace(self, **self.revisions[name])
 
     def core_for(self, top: str) -> str:
-        """Returns the board's default preset for the top level `top`."""
-        return self.soc_core if top == "soc" and self.soc_core else self.core
+        """Returns the board's usual core for the top level `top`."""
+        return (self.part.soc_core if top == "soc" else self.core) or self.part.core
+
+    @cached_property
+    def toolchain(self) -> Toolchain:
+        """The tools for the board's FPGA."""
+        name = getattr(self.platform, "device", None)
+        for toolchain in _toolchains():
+            if toolchain.find_part(str(name)):
+                return toolchain
+        known = "; ".join(toolchain.known_parts for toolchain in _toolchains())
+        raise ValueError(
+            f"There is no toolchain for the part {name}, only for: {known}. For another part, put "
+            "ecc_soc.BridgedPeripheral in a design of your own, and build that with its vendor's "
+            "tools"
+        )
+
+    @property
+    def part(self) -> Part:
+        """The resources of the board's FPGA."""
+        part = self.toolchain.find_part(getattr(self.platform, "device", ""))
+        assert part
+        return part
+
+    @property
+    def device(self) -> tuple[str, ...]:
+        """The names of the board's FPGA, as its tools want them."""
+        return self.toolchain.device(self.platform)
 
     @property
     def family(self) -> Family:
         """The family of the board's FPGA."""
         return self.toolchain.family
 
-    @property
-    def platform(self) -> Any:
-        """The board's class in amaranth-boards. Raises `MissingExtra` without that package."""
-        require("amaranth_boards", extra="route")
-        return resolve_name(f"amaranth_boards.{self.platform_name}")
+
+@cache
+def _toolchains() -> list[Toolchain]:
+    modules = iter_modules(families.__path__, f"{families.__name__}.")
+    return [import_module(module.name).TOOLCHAIN for module in modules]

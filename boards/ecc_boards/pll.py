@@ -10,7 +10,7 @@ from typing import Any
 
 from amaranth import Module, Signal
 
-MIN_MHZ, MAX_MHZ = 16, 275  # what all three can give
+MIN_MHZ, MAX_MHZ = 16, 275  # what every family's can give
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,14 @@ class Pll(ABC):
     """A PLL that makes the design's clock from the one on a pin.
 
     `mhz` is the highest rate that it can give, up to `limit_mhz`. Given `core_limit_mhz`, the
-    same oscillator also makes `core_clock`, at `core_mhz`. Only the ECP5's has that output.
+    same oscillator also makes `core_clock`, at `core_mhz`. That needs `has_core_clock`.
     """
 
     detector_mhz: tuple[int, int]
     oscillator_mhz: tuple[int, int]
     max_feedback: int
     outputs: range | tuple[int, ...] = range(1, 129)
+    has_core_clock = False
 
     def __init__(
         self, input_mhz: float, limit_mhz: float, core_limit_mhz: float | None = None
@@ -46,9 +47,15 @@ class Pll(ABC):
                 raise ValueError(f"The clock must be from {MIN_MHZ} to {MAX_MHZ} MHz, not {limit}")
         self._core_limit = core_limit_mhz and Fraction(core_limit_mhz)
         self.input_mhz = Fraction(input_mhz)
+        choices = list(self._choices(Fraction(limit_mhz)))
+        if not choices:
+            raise ValueError(
+                f"This part's PLL cannot make a clock from the board's {input_mhz:g} MHz: it needs "
+                f"at least {self.detector_mhz[0]} MHz"
+            )
         # Among equals, the fastest detector and a central oscillator have the least jitter.
         self.dividers = max(
-            self._choices(Fraction(limit_mhz)),
+            choices,
             key=lambda d: (self._rate(d), self._core_rate(d), -d.reference, -self._off(d)),
         )
         self.mhz = float(self._rate(self.dividers))

@@ -1,6 +1,6 @@
 """The files that the tools are given for a board: the netlist and the constraints."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from .top import Top
 
@@ -10,8 +10,10 @@ def sources(top: Top) -> dict[str, str]:
     adds.
     """
 
+    base: Any = top.board.platform
+
     # Amaranth's own scripts would need tools on the path, and could not try further seeds.
-    class NetlistOnly(top.board.platform):
+    class NetlistOnly(base):
         file_templates: ClassVar = {"top.il": "{{emit_rtlil()}}\n\n"}
 
     platform = NetlistOnly()

@@ -1,15 +1,17 @@
 """What a board needs from its FPGA family: a PLL, constraints, and a way to a bitstream."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from fpmm.cells import Family
 from fpmm.flow import ToolError
 
-from .pll import Pll
+from .part import Part
+from .pll import MAX_MHZ, Pll
 
 
 class TimingError(ToolError):
@@ -39,10 +41,18 @@ class Routed:
 
 
 class Toolchain(ABC):
-    """The tools that turn a family's netlist into a bitstream. Each board names one."""
+    """The tools that turn a family's netlist into a bitstream, and the parts that they know."""
 
     family: Family
     pll: type[Pll]
+    parts: ClassVar[Mapping[str, Part]]
+    """Each part, by a pattern for a platform's `device`."""
+    known_parts: str
+    """The same parts, in words."""
+    usual_mhz: float
+    """The clock rate of the trial route, for a board that names none."""
+    pin_attributes: ClassVar[Mapping[str, str]]
+    """The attributes of a pin at 3.3 V."""
     clocks_and_pins: str
     """A pattern for the names of the primitives that do not count as area."""
     constraints_file: str
@@ -53,6 +63,19 @@ class Toolchain(ABC):
     """Yosys's commands that write the netlist, if the router needs more than `top.json`."""
     caution = ""
     """What the user must know before trusting a bitstream."""
+
+    def find_part(self, device: str) -> Part | None:
+        """Returns the part that a platform calls `device`, if it is in this family."""
+        matches = (part for key, part in self.parts.items() if re.fullmatch(key, device, re.I))
+        return next(matches, None)
+
+    def max_mhz(self, platform: Any) -> float:
+        """Returns the data sheet's limit on the clock, where the router does not check it."""
+        return MAX_MHZ
+
+    @abstractmethod
+    def device(self, platform: Any) -> tuple[str, ...]:
+        """Returns the `device` of `implement`, for a platform's part, package and speed grade."""
 
     @abstractmethod
     def constraints(self, platform: Any) -> Iterator[str]:

@@ -66,10 +66,11 @@ class Top(Elaboratable):
     ) -> None:
         self.board, self.core = board, core
         input_mhz = board.platform().default_clk_frequency / 1e6
+        max_mhz = board.toolchain.max_mhz(board.platform)
         self.pll = board.toolchain.pll(input_mhz, limit_mhz, core_limit_mhz)
-        if max(self.pll.mhz, self.pll.core_mhz or 0) > board.max_mhz:
+        if max(self.pll.mhz, self.pll.core_mhz or 0) > max_mhz:
             raise ValueError(
-                f"The clock must be at most {board.max_mhz:g} MHz, the data sheet's limit for "
+                f"The clock must be at most {max_mhz:g} MHz, the data sheet's limit for "
                 f"this part's block RAM, not {max(limit_mhz, core_limit_mhz or 0):g}"
             )
         self.design = make(self.pll.mhz * 1e6)
@@ -79,21 +80,23 @@ class Top(Elaboratable):
         domain: Any = ClockDomain("sync")
         m.domains += domain
         domain.clk.name, locked = CLOCK_NET, Signal()
-        self.pll.add(m, platform.request(platform.default_clk, dir="-"), domain.clk, locked)
-        button_pin = platform.request(self.board.reset, dir="-")
-        m.submodules.button = button = io.Buffer(io.Direction.Input, button_pin)
+        ports = self.board.request(platform)
+        self.pll.add(m, ports.clock, domain.clk, locked)
         m.submodules.reset = reset = Reset()
-        m.d.comb += [reset.ready.eq(locked & ~button.i), domain.rst.eq(reset.reset)]
+        pressed = Signal()
+        if ports.reset is not None:
+            m.submodules.button = button = io.Buffer(io.Direction.Input, ports.reset)
+            m.d.comb += pressed.eq(button.i.any())
+        m.d.comb += [reset.ready.eq(locked & ~pressed), domain.rst.eq(reset.reset)]
 
-        uart = platform.request("uart", dir="-")
-        m.submodules.rx = rx = io.Buffer(io.Direction.Input, uart.rx)
-        m.submodules.tx = tx = io.Buffer(io.Direction.Output, uart.tx)
+        m.submodules.rx = rx = io.Buffer(io.Direction.Input, ports.rx)
+        m.submodules.tx = tx = io.Buffer(io.Direction.Output, ports.tx)
         m.submodules.design = design = self.design
         m.d.comb += [design.rx.eq(rx.i), tx.o.eq(design.tx)]
         if self.pll.core_mhz:
             m.d.comb += design.core_clk.eq(self.pll.core_clock)
-        for resource, name in self.board.held_high:
-            pin = io.Buffer(io.Direction.Output, getattr(platform.request(resource, dir="-"), name))
+        for port in ports.held_high:
+            pin = io.Buffer(io.Direction.Output, port)
             m.submodules += pin
             m.d.comb += pin.o.eq(1)
         return m

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import reduce
 from typing import Any
 
-from ecc_boards.parts import PARTS
+from ecc_boards.catalog import BOARDS
 
 from . import hashing
 from .headline import BASELINE, FAST, FAST_RSA, WIDE
@@ -126,7 +126,7 @@ _GOALS: list[tuple[str, str, float, Callable[[Figures], float]]] = [
             most,
             _at("cores", "vault", "ecp5", key),
         )
-        for key, most in PARTS["ulx3s-45f"].resources.items()
+        for key, most in BOARDS["ulx3s-45f"].part.resources.items()
     ),
     *(
         (f"hash engine: {name}, cycles a byte", _AT_MOST, 3, _at("hashing", name))

@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import shlex
 import shutil
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -14,8 +15,9 @@ from typing import Any
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from ecc_boards import flow
-from ecc_boards.catalog import BOARDS, Board
+from ecc_boards import Board, flow
+from ecc_boards.board import SOC_MHZ
+from ecc_boards.catalog import BOARDS
 from ecc_boards.pll import MIN_MHZ
 from ecc_boards.toolchain import TimingError
 from ecc_boards.top import Top
@@ -33,6 +35,7 @@ from fpmm.support.files import staged
 
 from .. import boot_key
 from ..console import remark
+from ..files.boards import find_board
 from ..files.cores import NamedCore, find_core
 from ..files.products import check_replaceable, publish
 from ..options import add_core, integer_from
@@ -44,12 +47,14 @@ _CLOCK_MARGIN = 0.95
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("board", choices=BOARDS, metavar="BOARD", help=", ".join(BOARDS))
+    parser.add_argument(
+        "board", metavar="BOARD", help=f"{', '.join(BOARDS)}, or a Python file that sets `board`"
+    )
     parser.add_argument(
         "--revision",
         metavar="NAME",
-        help="the circuit board's revision. ULX3S: v3.0 (the default), or v3.1.6 for any later. "
-        "ECPIX-5: r02 (the default) or r03",
+        help="the circuit board's revision, of which the first is the default. "
+        + "; ".join(f"{n}: {', '.join(b.revisions)}" for n, b in BOARDS.items() if b.revisions),
     )
     parser.add_argument(
         "--top",
@@ -80,23 +85,24 @@ def configure(parser: ArgumentParser) -> None:
         "--core-clock",
         type=float,
         metavar="MHZ",
-        help="the core's clock on an ECP5, where --clock is the CPU's (default: the board's)",
+        help="the core's clock on an ECP5 or a Nexus part, where --clock is the CPU's "
+        "(default: the board's)",
     )
 
 
 def run(arguments: Namespace) -> Result:
-    board = BOARDS[arguments.board].at_revision(arguments.revision)
+    board = find_board(arguments.board, arguments.revision)
     core = _core(arguments, board)
     names = flow.product_names(board)
-    if arguments.top not in board.clock_mhz:
+    if arguments.top == "soc" and board.part.soc_core is None:
         raise ValueError(f"The {arguments.top} top does not fit the {arguments.board}")
-    if board.only_core and not core.sources and core.name.split("+")[0] != board.core:
-        raise ValueError(f"Only the {board.core} core fits the {arguments.board}")
+    if board.part.only_core and not core.sources and core.name.split("+")[0] != board.part.core:
+        raise ValueError(f"Only the {board.part.core} core fits the {arguments.board}")
     if arguments.top != "soc" and (arguments.key or arguments.hash):
         raise ValueError("--key and --hash are for the boot ROM, so they need --top soc")
-    own_clock = arguments.top == "soc" and board.soc_core_mhz is not None
+    own_clock = arguments.top == "soc" and board.toolchain.pll.has_core_clock
     if arguments.core_clock is not None and not own_clock:
-        raise ValueError("--core-clock needs --top soc, on a board with an ECP5")
+        raise ValueError("--core-clock needs --top soc, on a board with an ECP5 or a Nexus part")
     check_replaceable(arguments.out, names)
     if arguments.program:
         _require_programmer(board)
@@ -104,6 +110,7 @@ def run(arguments: Namespace) -> Result:
     facts: dict[str, Any] = {"board": arguments.board, "top": arguments.top, "core": core.name}
     facts["sha2"] = core.configuration.has_sha2
     facts["revision"] = arguments.revision or next(iter(board.revisions), None)
+    facts["estimate"] = (board.family.router and board.family.router.estimate) or None
     with scratch_directory() as scratch:
         design = partial(BridgedPeripheral, core.configuration, family=board.family)
         if arguments.top == "soc":
@@ -124,6 +131,8 @@ def run(arguments: Namespace) -> Result:
         lines.append(f"The boot ROM trusts {facts['key']}")
     if bitstream:
         lines.append(f"The clock is {top.pll.mhz:g} MHz; timing is met up to {built.fmax_mhz} MHz")
+        if facts["estimate"]:
+            lines.append(f"That limit is an estimate: {facts['estimate']}")
         if own_clock:
             rate, most = top.pll.core_mhz, built.core_fmax_mhz
             lines.append(f"The core's own clock is {rate:g} MHz; timing is met up to {most} MHz")
@@ -150,7 +159,7 @@ def _core(arguments: Namespace, board: Board) -> NamedCore:
             f"The core {core.name} needs a noise source, which no board's top has. Export it "
             f"with `fpmm generate`, and in your own design connect {ports}"
         )
-    if arguments.top == "soc" and not arguments.core and board.soc_sha2:
+    if arguments.top == "soc" and not arguments.core and board.part.soc_sha2:
         return replace(core, configuration=replace(core.configuration, sha2=True))
     return core
 
@@ -162,17 +171,20 @@ def _build(
     core: Configuration,
     directory: Path,
 ) -> tuple[Top, flow.Build]:
-    """Builds the bitstream. For any but the board's usual core, a trial run sets the clock."""
+    """Builds the bitstream. Unless the board has a rate for this core, a trial route sets one."""
 
     def at(seeds: int) -> tuple[Top, flow.Build]:
         top = Top(board, lambda clock_hz: design(clock_hz=clock_hz), *rates, core=core)
         return top, flow.build(top, directory, seeds=seeds)
 
     given = arguments.clock, arguments.core_clock
-    usual = board.clock_mhz[arguments.top], board.soc_core_mhz if arguments.top == "soc" else None
+    known = board.soc_core_mhz if arguments.top == "soc" else board.clock_mhz
+    usual = [known or board.toolchain.usual_mhz, None]
+    if arguments.top == "soc":
+        usual = [SOC_MHZ, usual[0] if board.toolchain.pll.has_core_clock else None]
     rates: list[Any] = [b if a is None else a for a, b in zip(given, usual, strict=True)]
     is_own = not arguments.core or arguments.core.name == board.core_for(arguments.top)
-    if not is_own and given[usual[1] is not None] is None:
+    if not (is_own and known) and given[usual[1] is not None] is None:
         try:
             return at(seeds=1)
         except TimingError as error:
@@ -214,8 +226,9 @@ def _keep_new_key(scratch: Path, directory: Path) -> list[Path]:
 
 
 def _program(board: Board, directory: Path) -> None:
+    loader = _loader(board)
     try:
-        tools.run(board.loader[0], [*board.loader, board.toolchain.bitstream_file], directory)
+        tools.run(loader[0], [*loader, board.toolchain.bitstream_file], directory)
     except ToolError as error:
         if any("loader" in changes for changes in board.revisions.values()):
             known = " or ".join(board.revisions)
@@ -227,5 +240,13 @@ def _require_programmer(board: Board) -> None:
     """Refuses `--program` at once if a tool is missing, since the build takes minutes."""
     if not board.toolchain.has_router():
         raise ToolError("--program needs a bitstream, and so Vivado or nextpnr-xilinx")
-    if not shutil.which(board.loader[0]):
-        raise ToolError(f"--program needs {board.loader[0]}, which is not on the path")
+    if not shutil.which(program := _loader(board)[0]):
+        raise ToolError(f"--program needs {program}, which is not on the path")
+
+
+def _loader(board: Board) -> list[str]:
+    if not (words := shlex.split(board.loader or "")):
+        raise ValueError(
+            '--program needs the board\'s loader, as in loader="openFPGALoader -b NAME"'
+        )
+    return words

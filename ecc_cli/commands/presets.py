@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ecc_boards.parts import PARTS
+from ecc_boards.catalog import BOARDS
 from ecc_core import Command, Configuration
 from ecc_core.config.options import OPTIONS, with_options
 from ecc_core.config.presets import BASES
@@ -82,7 +82,11 @@ def _measured(figures: dict[str, Any], name: str, operations: Sequence[str]) -> 
         for key in operations
         if key in cycles
     ]
-    boards = [board for board, p in PARTS.items() if p.family in area and p.fits(area[p.family])]
+    boards = [
+        name
+        for name, board in BOARDS.items()
+        if board.family.name in area and board.part.fits(area[board.family.name])
+    ]
     return {"measured_on": name, "area": area, "speed": speed, "boards": boards}
 
 

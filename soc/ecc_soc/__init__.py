@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .gateware.soc_library import wishbone
     from .keys import load_key
     from .serial.bus import connect
+    from .serial.gateware.bridge import Bridge, BridgedPeripheral
     from .simulation import simulate, simulate_bus
     from .verify.selftest import self_test
 else:
@@ -29,6 +30,8 @@ else:
 __all__ = [
     "GAUDRY_SCHOST",
     "Accelerator",
+    "Bridge",
+    "BridgedPeripheral",
     "Bus",
     "DeviceError",
     "Peripheral",

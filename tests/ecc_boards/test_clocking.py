@@ -37,7 +37,7 @@ def test_the_ice40_dividers_are_those_of_icepll(tmp_path):
 
 @pytest.mark.parametrize("name", BOARDS)
 def test_every_default_clock_is_exact(name):
-    for mhz in BOARDS[name].clock_mhz.values():
+    for mhz in (BOARDS[name].clock_mhz, 50)[: 1 + bool(BOARDS[name].part.soc_core)]:
         assert Top(BOARDS[name], lambda clock_hz: clock_hz, mhz).design == mhz * 1e6
 
 

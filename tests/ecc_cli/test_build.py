@@ -35,7 +35,7 @@ def contents(directory):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["nexys"], "invalid choice"),
+        (["nexys"], "nexys4-ddr, not 'nexys'. For any other, name a Python file"),
         (["icebreaker", "--top", "soc"], "does not fit"),
         (["icebreaker", "--core", "default"], "Only the small core"),
         (["icebreaker", "--clock", "5"], "from 16 to 275 MHz"),
@@ -92,7 +92,7 @@ def test_program_calls_the_board_s_loader(tmp_path, no_tools, monkeypatch):
     loader.write_text('#!/bin/sh\nread -r clock <"$1"; echo "$clock" >../loaded\n')
     loader.chmod(0o755)
     assert fpmm_json(*build)["programmed"]
-    assert float((tmp_path / "loaded").read_text()) == BOARDS["icebreaker"].clock_mhz["bridge"]
+    assert float((tmp_path / "loaded").read_text()) == BOARDS["icebreaker"].clock_mhz
     loader.write_text("#!/bin/sh\necho Error: no board; exit 1\n")
     run = fpmm(*build)
     assert run.status == 1
@@ -188,7 +188,7 @@ def test_the_soc_top_adds_the_hash_engine_to_a_board_s_own_core_where_it_fits(
 def test_a_whole_core_meets_its_clock(board, top, tmp_path):
     result = fpmm_json("build", board, "--top", top, "--out", tmp_path)
     assert result["dsp"] > 0
-    assert result["clock_mhz"] == BOARDS[board].clock_mhz[top]
+    assert result["clock_mhz"] == (50 if top == "soc" else BOARDS[board].clock_mhz)
     if BOARDS[board].toolchain.has_router():
         assert result["fmax_mhz"] >= result["clock_mhz"]
         assert result["core_fmax_mhz"] >= result["core_clock_mhz"]

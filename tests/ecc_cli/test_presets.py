@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 from ecc_boards.catalog import BOARDS
-from ecc_boards.parts import PARTS
 from ecc_cli.benchmark import stored
 from ecc_cli.commands import SUMMARIES
 from ecc_core.config.options import OPTIONS
@@ -44,10 +43,7 @@ def test_the_options():
 
 def test_each_board_fits_its_usual_core_and_not_every_core():
     bases = listed("base")
-    assert {name: part.family for name, part in PARTS.items()} == {
-        name: board.family.name for name, board in BOARDS.items()
-    }
-    assert all(name in bases[board.core]["boards"] for name, board in BOARDS.items())
+    assert all(name in bases[board.core_for("bridge")]["boards"] for name, board in BOARDS.items())
     assert [name for name, base in bases.items() if "icebreaker" in base["boards"]] == ["small"]
     assert "ulx3s-25f" not in bases["vault"]["boards"]
 

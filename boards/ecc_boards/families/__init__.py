@@ -1,1 +1,1 @@
-"""A module for each FPGA family, with its PLL, its toolchain and its `BOARDS`."""
+"""A module for each FPGA family, with its PLL, its parts and its `TOOLCHAIN`."""

@@ -1,16 +1,15 @@
-"""Boards with a Lattice ECP5: its PLL, its constraints and its tools."""
+"""The Lattice ECP5 on a board: its PLL, its parts, its constraints and its tools."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from amaranth import Const, Instance, Module, Signal
 from amaranth.lib import io
 
 from fpmm.cells import ECP5
 
-from ..board import Board
 from ..nextpnr import Nextpnr
+from ..part import Part
 from ..pll import MAX_MHZ, Pll
 
 
@@ -21,6 +20,7 @@ class Ecp5Pll(Pll):
     """
 
     detector_mhz, oscillator_mhz, max_feedback = (10, 400), (400, 800), 128
+    has_core_clock = True
 
     def add(self, m: Module, pin: Any, clock: Signal, locked: Signal) -> None:
         m.submodules.clock_pin = source = io.Buffer(io.Direction.Input, pin)
@@ -63,13 +63,34 @@ class Ecp5Pll(Pll):
         )
 
 
+def _part(lut: int, bram: int, dsp: int, **cores: Any) -> Part:
+    return Part(lut=lut, ff=lut, bram=bram, dsp=dsp, **cores)
+
+
 class Ecp5Toolchain(Nextpnr):
     """The ECP5's toolchain: nextpnr-ecp5 and ecppack, with constraints in LPF."""
 
     family, pll = ECP5, Ecp5Pll
+    parts: ClassVar = {
+        "LFE5U-12F": _part(12_144, 32, 28, core="default"),
+        "LFE5U(M|M5G)?-25F": _part(24_288, 56, 28, core="fast", soc_core="default", soc_sha2=False),
+        "LFE5U(M|M5G)?-45F": _part(43_848, 108, 72, core="fast", soc_core="fast"),
+        "LFE5U(M|M5G)?-85F": _part(83_640, 208, 156, core="fast", soc_core="fast"),
+    }
+    known_parts, usual_mhz = "every ECP5", 150
+    pin_attributes: ClassVar = {"IO_TYPE": "LVCMOS33"}
     clocks_and_pins = "EHXPLLL|TRELLIS_IO"
     constraints_file, constraints_option = "top.lpf", "--lpf"
     output_option, packer = "--textcfg", ("ecppack", "--compress")
+
+    def max_mhz(self, platform: Any) -> float:
+        return 212 if str(platform.speed) == "6" else MAX_MHZ  # DP16KD at grade 6
+
+    def device(self, platform: Any) -> tuple[str, ...]:
+        kind, size = platform.device.lower().removeprefix("lfe5").split("-")
+        size = f"--{'' if kind == 'u' else f'{kind}-'}{size[:-1]}k"
+        package = platform.package.upper().replace("BG", "CABGA").replace("MG", "CSFBGA")
+        return size, "--package", package.replace("TG", "TQFP"), "--speed", str(platform.speed)
 
     def constraints(self, platform: Any) -> Iterator[str]:
         for port, pin, attributes in platform.iter_port_constraints_bits():
@@ -79,44 +100,4 @@ class Ecp5Toolchain(Nextpnr):
             yield f'FREQUENCY PORT "{port.name}" {hertz / 1e6} MHZ;'
 
 
-def _ulx3s(platform: str, size: str) -> Board:
-    return Board(
-        platform_name=platform,
-        toolchain=Ecp5Toolchain(),
-        device=(size, "--package", "CABGA381", "--speed", "6"),
-        reset="button_fire",
-        core="fast",
-        clock_mhz={"bridge": 150, "soc": 50},
-        soc_core_mhz=140,
-        loader=("openFPGALoader", "-b", "ulx3s", "-m"),
-        held_high=(("esp32", "gpio0"),),  # or the ESP32 starts in its own boot loader
-        max_mhz=212,  # DP16KD at grade 6
-        # From v3.1.6 the ESP32's GPIO0 is on F1, which amaranth-boards knows as its enable.
-        revisions={"v3.0": {}, "v3.1.6": {"held_high": (("esp32", "en"),)}},
-    )
-
-
-_ULX3S_85F = _ulx3s("ulx3s.ULX3S_85F_Platform", "--85k")
-
-BOARDS = {
-    "ulx3s-12f": replace(
-        _ulx3s("ulx3s.ULX3S_12F_Platform", "--12k"), core="default", clock_mhz={"bridge": 150}
-    ),
-    "ulx3s-25f": replace(
-        _ulx3s("ulx3s.ULX3S_25F_Platform", "--25k"), soc_core="default", soc_sha2=False
-    ),
-    "ulx3s-45f": _ulx3s("ulx3s.ULX3S_45F_Platform", "--45k"),
-    "ulx3s-85f": _ULX3S_85F,
-    "ecpix5-85": replace(
-        _ULX3S_85F,
-        platform_name="ecpix5.ECPIX585Platform",
-        device=("--um5g-85k", "--package", "CABGA554", "--speed", "8"),
-        reset="rst",
-        clock_mhz={"bridge": 180, "soc": 50},
-        soc_core_mhz=160,
-        loader=("openFPGALoader", "-b", "ecpix5", "-m"),
-        held_high=(),
-        max_mhz=MAX_MHZ,
-        revisions={"r02": {}, "r03": {"loader": ("openFPGALoader", "-b", "ecpix5_r03", "-m")}},
-    ),
-}
+TOOLCHAIN = Ecp5Toolchain()

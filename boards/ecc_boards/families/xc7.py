@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from amaranth import Const, Instance, Module, Signal
 from amaranth.lib import io
@@ -13,7 +13,7 @@ from amaranth.lib import io
 from fpmm.cells import XC7
 from fpmm.flow.tools import ToolError, run
 
-from ..board import Board
+from ..part import Part
 from ..pll import Pll
 from ..toolchain import Routed, TimingError, Toolchain
 
@@ -49,12 +49,27 @@ class Xc7Pll(Pll):
         m.submodules.clock_buffer = Instance("BUFG", i_I=unbuffered, o_O=clock)
 
 
+def _part(lut: int, bram: int, dsp: int) -> Part:
+    return Part(lut=lut, ff=2 * lut, bram=bram, dsp=dsp, core="xc7", soc_core="xc7")
+
+
 class Xc7Toolchain(Toolchain):
     """The 7 series' toolchain: a script for Vivado or nextpnr-xilinx, which is run if either is on
     the path.
     """
 
     family, pll = XC7, Xc7Pll
+    parts: ClassVar = {
+        "xc7a35ti?": _part(20_800, 100, 90),
+        "xc7a50ti?|xc7s50": _part(32_600, 150, 120),
+        "xc7a100ti?": _part(63_400, 270, 240),
+        "xc7a200ti?": _part(134_600, 730, 740),
+        "xc7z010": _part(17_600, 120, 80),
+        "xc7z020": _part(53_200, 280, 220),
+    }
+    known_parts = "the xc7a35t, xc7a50t, xc7a100t, xc7a200t, xc7s50, xc7z010 and xc7z020"
+    usual_mhz = 100
+    pin_attributes: ClassVar = {"IOSTANDARD": "LVCMOS33"}
     clocks_and_pins = "PLLE2_ADV|BUFG|IBUF|OBUFT"
     constraints_file = "top.xdc"
     other_files = ("top.json", "top.edif", "build.sh", "vivado.tcl")
@@ -64,6 +79,11 @@ class Xc7Toolchain(Toolchain):
         "modes unset, and products are wrong. It does not time block RAM either. "
         "Prefer Vivado, and run fpmm selftest before you trust the board"
     )
+
+    def device(self, platform: Any) -> tuple[str, ...]:
+        """Returns the part's names in Vivado and in Project X-Ray."""
+        name, package, speed = platform.device.lower(), platform.package.lower(), platform.speed
+        return f"{name}{package}-{speed}", f"{name.removesuffix('i')}{package}-{str(speed)[0]}"
 
     def constraints(self, platform: Any) -> Iterator[str]:
         """Yields the lines of XDC, in a form that both Vivado and nextpnr-xilinx read."""
@@ -102,19 +122,4 @@ def _write_scripts(device: Sequence[str], mhz: float, directory: Path) -> None:
         (directory / name).write_text(text, "utf-8", newline="\n")
 
 
-def _arty(platform: str, size: int) -> Board:
-    return Board(
-        platform_name=platform,
-        toolchain=Xc7Toolchain(),
-        device=(f"xc7a{size}ticsg324-1L", f"xc7a{size}tcsg324-1"),
-        reset="rst",
-        core="xc7",
-        clock_mhz={"bridge": 100, "soc": 50},
-        loader=("openFPGALoader", "-b", f"arty_a7_{size}t"),
-    )
-
-
-BOARDS = {
-    "arty-a7-35": _arty("arty_a7.ArtyA7_35Platform", 35),
-    "arty-a7-100": _arty("arty_a7.ArtyA7_100Platform", 100),
-}
+TOOLCHAIN = Xc7Toolchain()

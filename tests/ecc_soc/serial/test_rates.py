@@ -25,7 +25,7 @@ def works(bus):
 
 @pytest.mark.parametrize("name", BOARDS)
 def test_every_board_s_clock_gives_three_megabaud(name):
-    assert frames.divisor(BOARDS[name].clock_mhz["bridge"] * 1e6, 3_000_000)
+    assert frames.divisor(BOARDS[name].clock_mhz * 1e6, 3_000_000)
 
 
 @pytest.mark.parametrize("error", [-0.025, 0, 0.025])
