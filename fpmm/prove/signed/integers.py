@@ -8,9 +8,9 @@ from ..algebra.values import Value, Values, sign_position
 
 
 class Table(NamedTuple):
-    """A function of the narrow value `index`: an entry for each number from `first` up."""
+    """A function of the narrow `argument`: an entry for each number from `first` up."""
 
-    index: Value
+    argument: Value
     first: int
     entries: Sequence[int]
 
