@@ -14,6 +14,7 @@ from fpmm.support.arguments import check_integer
 
 from ..abi import MAX_BITS, MAX_KEY_SLOTS, MAX_MODULUS_BITS, MIN_BITS
 from ..abi.commands import Command, Definition
+from ..abi.jobs import MAX_CORES
 from ..abi.sets import BuiltInSet, CommandSet, Features
 from ..compiler import Program, compile_sets
 from ..isa.encoding import MAX_MULTIPLIERS
@@ -23,7 +24,7 @@ from ..multipliers import single_slot_fpmm
 from ..programs.catalog import SETS
 from ..programs.curve25519.parameters import BITS_25519
 from ..programs.weierstrass.record import METHODS
-from . import one_curve
+from . import many_cores, one_curve
 
 INVERTERS = ("fermat", "divsteps")
 
@@ -93,6 +94,10 @@ class Configuration:
     headroom_bits : int
         How much wider than the size a register is, from 2 to 32. With h bits, values may reach
         2^(h − 1)·p. The curves need the default.
+    cores : int or None
+        Puts that many copies of the core behind a job queue, up to 32.
+    beside : tuple of Configuration
+        With `cores`: the other kinds of core behind that queue. A list of cores sets this.
     """
 
     max_bits: int = _USUAL_CURVE_BITS
@@ -114,6 +119,8 @@ class Configuration:
     curve: one_curve.OneCurve | str | None = None
     rows: int = 1
     dense: bool = False
+    cores: int | None = None
+    beside: tuple["Configuration", ...] = ()
 
     def __post_init__(self) -> None:
         self._check_kinds()
@@ -144,6 +151,7 @@ class Configuration:
             if reason := self._obstacle(each):
                 raise ValueError(f"This core cannot have the set {each.name}: {reason}")
         self._check_key_manager()
+        self._check_queue()
         if self.method == "double-and-add":
             _log.warning("Warning: double-and-add leaks the scalar through its timing")
 
@@ -232,6 +240,24 @@ class Configuration:
         return _compile(self.machine, self.command_sets, self._features)
 
     @property
+    def has_queue(self) -> bool:
+        """Whether the peripheral has a job queue, and so perhaps several cores."""
+        return self.cores is not None
+
+    @cached_property
+    def each_core(self) -> tuple["Configuration", ...]:
+        """Each core behind the queue, as it would be alone. Without a queue, just this one."""
+        if self.cores is None:
+            return (self,)
+        alone = replace(self, cores=None, beside=(), sha2=False)
+        return (alone,) * self.cores + tuple(c for other in self.beside for c in other.each_core)
+
+    @property
+    def kinds(self) -> tuple["Configuration", ...]:
+        """`each_core` without repeats. The properties of one core describe only the first."""
+        return tuple(dict.fromkeys(self.each_core))
+
+    @property
     def has_drbg(self) -> bool:
         """Whether the core has the random generator, by itself or for a key store."""
         return self.drbg or self.key_slots > 0
@@ -260,6 +286,8 @@ class Configuration:
     @property
     def definitions(self) -> Mapping[int, Definition]:
         """The commands that the bus can run, by code."""
+        if self.beside:
+            return many_cores.merged(kind.definitions for kind in self.kinds)
         return (
             self.key_manager_program.definitions
             if self.key_manager_program
@@ -268,6 +296,8 @@ class Configuration:
 
     def supports(self, command: int) -> bool:
         """Whether the core has a command. A core with a user's set is compiled to find out."""
+        if self.beside:
+            return any(kind.supports(command) for kind in self.kinds)
         sets = self.command_sets
         built_in = [each for each in sets if isinstance(each, BuiltInSet)]
         if isinstance(command, Command) and len(built_in) == len(sets):
@@ -333,6 +363,16 @@ class Configuration:
                 f"and the core's stop at {self.curve_limit}"
             )
 
+    def _check_queue(self) -> None:
+        is_tuple = isinstance(self.beside, tuple)
+        if not is_tuple or not all(isinstance(each, Configuration) for each in self.beside):
+            raise TypeError(f"Beside must be a tuple of configurations, not {self.beside!r}")
+        if self.cores is not None:
+            check_integer("Cores", self.cores, 1, MAX_CORES)
+            many_cores.check(self.each_core)
+        elif self.beside:
+            raise ValueError("Other cores can stand beside this one only behind a queue: set cores")
+
     def _check_kinds(self) -> None:
         if isinstance(self.multiplier, type) or not callable(self.multiplier):
             raise TypeError(
@@ -362,7 +402,12 @@ def for_cell(configuration: Configuration, cell: type[Mac]) -> Configuration:
 
     An FPMM's word is two digits, so it has 32 bits on an iCE40 and 34 elsewhere.
     """
-    if cell.digit_bits == Portable.digit_bits or configuration.curve:
+    if cell.digit_bits == Portable.digit_bits:
+        return configuration
+    if configuration.beside:
+        beside = tuple(for_cell(each, cell) for each in configuration.beside)
+        configuration = replace(configuration, beside=beside)
+    if configuration.curve:
         return configuration
 
     def multiplier(bits: int, given: type[Mac]) -> Multiplier:

@@ -1,6 +1,7 @@
 """The options that can follow a base's name, as in `fast+rsa`."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,11 @@ from .configuration import Configuration
 
 KEY_SLOTS = 8
 WIDE_ROWS = 2
+MANY = "xN"
+"""How the option for N cores is listed."""
+
+_MANY = re.compile(r"x([0-9]{1,9})")
+_DENSE_ROWS = 5  # from so many rows of DSP blocks, the usual cores crowd an LFE5U-85F
 
 
 @dataclass(frozen=True)
@@ -61,8 +67,23 @@ OPTIONS = {
 def with_options(core: Configuration, names: Iterable[str]) -> Configuration:
     """Returns the core with those options. Their order does not matter."""
     names = set(names)
-    for name in sorted(names - OPTIONS.keys()):
-        raise ValueError(f"An option must be one of {', '.join(OPTIONS)}, not {name!r}")
+    counts = {name: int(found[1]) for name in names if (found := _MANY.fullmatch(name))}
+    for name in sorted(names - OPTIONS.keys() - counts.keys()):
+        known = f"{', '.join(OPTIONS)}, or {MANY} with a number for N"
+        raise ValueError(f"An option must be one of {known}, not {name!r}")
+    if len(counts) > 1:
+        raise ValueError(f"Give one number of cores, not {' and '.join(sorted(counts))}")
     for name in (name for name in OPTIONS if name in names):
         core = replace(core, **OPTIONS[name].changes(core))
-    return core
+    return behind_one_queue([replace(core, cores=counts.popitem()[1])]) if counts else core
+
+
+def behind_one_queue(groups: Sequence[Configuration]) -> Configuration:
+    """Returns the peripheral that has all those cores. Many cores for one curve become `dense`."""
+    parts = [replace(part, beside=()) for group in groups for part in (group, *group.beside)]
+    is_crowded = sum(part.rows * (part.cores or 1) for part in parts) >= _DENSE_ROWS
+    first, *others = (
+        replace(part, cores=part.cores or 1, dense=part.dense or (is_crowded and bool(part.curve)))
+        for part in parts
+    )
+    return replace(first, beside=tuple(others), sha2=any(part.sha2 for part in parts))

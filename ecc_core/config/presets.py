@@ -1,12 +1,16 @@
 """The named cores: the bases, each of which can take options, as in `fast+rsa`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
 from .. import multipliers
 from ..abi import MAX_MODULUS_BITS
 from .configuration import Configuration
-from .options import OPTIONS, with_options
+from .options import MANY, OPTIONS, behind_one_queue, with_options
+
+Cores = str | Configuration | Sequence[str | Configuration]
+"""A core's name or its parameters, or a list of those for different cores behind one queue."""
 
 
 @dataclass(frozen=True)
@@ -100,14 +104,16 @@ BASES = {
 PRESETS = {name: base.configuration for name, base in BASES.items()}
 
 
-def resolve(core: str | Configuration) -> Configuration:
-    """Returns the configuration that a name such as `fast` or `fast+rsa` stands for."""
+def resolve(core: Cores) -> Configuration:
+    """Returns the configuration that a name such as `fast+rsa`, or a list of cores, stands for."""
     if isinstance(core, Configuration):
         return core
+    if isinstance(core, list | tuple) and core:
+        return behind_one_queue([*map(resolve, core)])
     if not isinstance(core, str) or core.split("+")[0] not in PRESETS:
         raise ValueError(
             f"Core must be one of {', '.join(PRESETS)}, not {core!r}. "
-            f"Options may follow, each after a +: {', '.join(OPTIONS)}"
+            f"Options may follow, each after a +: {', '.join(OPTIONS)}, {MANY}"
         )
     return PRESETS.get(core) or _compose(core)
 

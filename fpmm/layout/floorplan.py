@@ -16,7 +16,7 @@ _TOP, _MIDDLE, _BOTTOM = 10, 34, 58
 _MULTIPLIERS, _RAMS, _RAM_ROW = (0, 1, 4, 5), (1, 2), 12
 _MOST_ENABLES = 4  # of the multipliers in one block
 _CORE = re.compile(r"(?:^|\.)core(\d+)\.")
-_REGISTER_FILE = re.compile(r"\.field\.")
+_REGISTER_FILE = re.compile(r"\.field_unit\.file\.")
 
 Region = tuple[int, tuple[int, ...]]
 

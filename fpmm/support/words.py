@@ -19,3 +19,8 @@ def split(value: int, word_bits: int, count: int) -> list[int]:
 def join(words: Iterable[int], word_bits: int) -> int:
     """Returns the integer that is made of `words`, least significant first."""
     return sum(word << (word_bits * index) for index, word in enumerate(words))
+
+
+def mask(bits: Iterable[int]) -> int:
+    """Returns the number in which just those bits are set."""
+    return sum(1 << bit for bit in set(bits))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .driver.protocols.padding import Pss
     from .driver.protocols.rsa import RsaKey
     from .driver.session import RefusedError
+    from .driver.streaming import Failure
     from .driver.transports.bus import Bus, DeviceError
     from .driver.transports.simulated_bus import SimulatedBus
     from .gateware.peripheral import Peripheral
@@ -34,6 +35,7 @@ __all__ = [
     "BridgedPeripheral",
     "Bus",
     "DeviceError",
+    "Failure",
     "Peripheral",
     "Pss",
     "RefusedError",

@@ -1,9 +1,12 @@
 """The register map: the one definition that the gateware, the driver and the manual share."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any, Literal
 
 from ecc_core.abi import EXTRA_SLOT_BITS, MAX_COMMAND, Slot
+from ecc_core.abi.jobs import MAX_FIXED_CURVES
 from ecc_core.programs.catalog import SETS
 
 IDENTITY = int.from_bytes(b"FPMM", "big")
@@ -49,6 +52,15 @@ class Register:
         bits = [field.low + bit for field in self.fields for bit in range(field.width)]
         if len(set(bits)) < len(bits):
             raise ValueError(f"The fields of {self.name} must not overlap")
+
+    def pack(self, **values: Any) -> Any:
+        """Returns the word that has those values in its fields. They may be Amaranth's values."""
+        lows = {field.name: field.low for field in self.fields}
+        return reduce(or_, (value << lows[name] for name, value in values.items()))
+
+    def unpack(self, word: int) -> dict[str, int]:
+        """Returns the value of each field in a word, by name."""
+        return {field.name: field.of(word) for field in self.fields}
 
 
 def _whole(name: str, address: int, access: Access, meaning: str, **more: Any) -> Register:
@@ -108,6 +120,7 @@ _FEATURES = (
         "LOAD_CURVE and LOAD_25519 leave each other's curve loaded, with its tables",
     ),
     Field("one_curve", 13, 1, "It is built for the one curve that CURVE_ID names"),
+    Field("queue", 14, 1, "It has the job queue, and its registers"),
 )
 FEATURES = Register("FEATURES", 0x40, "R", tuple(sorted(_FEATURES, key=lambda field: field.low)))
 CURVE_BITS = _whole("CURVE_BITS", 0x44, "R", "The largest SIZE that the commands on curves take")
@@ -202,6 +215,89 @@ HASH_REGISTERS = (
     *(HASH_STATUS, HASH_DIGEST, HASH_DATA),
 )
 """The hash engine's registers, which only a core with FEATURES.sha2 has."""
+
+QUEUE_READY = Field("ready", 0, 1, "QUEUE_LEVEL is reached, or no job is waiting or running")
+_TAG = Field("tag", 16, 16, "Any number, which the job's result repeats")
+
+QUEUE_SHAPE = Register(
+    "QUEUE_SHAPE",
+    0x100,
+    "R",
+    (
+        Field("cores", 0, 8, "How many cores there are"),
+        Field("entries", 8, 8, "How many jobs the queue holds, until their acknowledgement"),
+        Field("any_bits", 16, 16, "The largest SIZE of LOAD_CURVE on a core for any curve, or 0"),
+    ),
+)
+QUEUE_STATUS = Register(
+    "QUEUE_STATUS",
+    0x104,
+    "R",
+    (
+        QUEUE_READY,
+        Field("results", 8, 8, "How many results are in RESULTS"),
+        Field("room", 16, 8, "How many more jobs the queue takes"),
+    ),
+)
+CLOCK = _whole("CLOCK", 0x108, "R", "The cycles since the reset, modulo 2³²")
+QUEUE_LEVEL = Register(
+    "QUEUE_LEVEL",
+    0x10C,
+    "RW",
+    (Field("value", 0, 8, "Unless it is 0, `irq` is high while there are that many results"),),
+)
+ACKNOWLEDGE = _whole("ACKNOWLEDGE", 0x110, "W", "Any write erases the oldest result")
+CURVE = _whole(
+    "CURVE",
+    0x114,
+    "W",
+    "The name of the loaded curve that COMMAND works on. LOAD_CURVE sets it",
+    locked_while_busy=True,
+)
+FIXED_CURVES = _whole(
+    "FIXED_CURVES",
+    0x120,
+    "R",
+    "The names of the Weierstrass curves that cores are built for, and then zeros",
+    words=MAX_FIXED_CURVES,
+)
+JOB_DATA = _whole(
+    "JOB_DATA", 0x800, "W", "A write to any of these words appends it to the next job", words=254
+)
+JOB_CURVE = _whole("JOB_CURVE", 0xBF8, "W", "The name of the curve of the jobs that follow")
+JOB = Register(
+    "JOB",
+    0xBFC,
+    "W",
+    (
+        Field("command", 0, 8, "Submits a job of that command"),
+        Field("words", 8, 8, "The words in each of its numbers: ⌈the curve's SIZE / 32⌉"),
+        _TAG,
+    ),
+)
+RESULTS = _whole(
+    "RESULTS",
+    0xC00,
+    "R",
+    "The results from the oldest on, each a header and its numbers",
+    words=256,
+)
+RESULT_HEADER = Register(
+    "RESULT",
+    RESULTS.address,
+    "R",
+    (
+        Field("outcome", 0, 8, "How the job ended. Unless it is SUCCESS, the numbers are zero"),
+        Field("length", 8, 8, "The words that follow the header"),
+        Field(_TAG.name, _TAG.low, _TAG.width, "The job's tag"),
+    ),
+)
+
+QUEUE_REGISTERS = (
+    *(QUEUE_SHAPE, QUEUE_STATUS, CLOCK, QUEUE_LEVEL, ACKNOWLEDGE, CURVE, FIXED_CURVES),
+    *(JOB_DATA, JOB_CURVE, JOB, RESULTS),
+)
+"""The job queue's registers, which only a peripheral with FEATURES.queue has."""
 
 
 def slot_address(slot: int) -> int:

@@ -14,7 +14,7 @@ import fpmm
 from ecc_core.abi.commands import Command
 from ecc_core.abi.sets import BuiltInSet
 from ecc_core.config.configuration import Configuration
-from ecc_core.config.presets import PRESETS, resolve
+from ecc_core.config.presets import PRESETS, Cores, resolve
 from ecc_core.key_manager.isa import SECRET_BYTES
 from fpmm import sim
 from fpmm.sim.choose import directory_digest
@@ -27,14 +27,14 @@ from .gateware.peripheral import Peripheral
 
 # Every register of a whole k·P would fill gigabytes.
 _TRACED = re.compile(
-    r"clk|rst|irq|bus__\w+|block (primary )?core (stalled_for"
+    r"clk|rst|irq|bus__\w+|block (primary |core core\d+ )?core (stalled_for"
     r"|sequencer (busy|issue|holds|read_address|instruction)"
     r"|execution (current|registers operand_[ab]|multiplier\d product_word))"
 )
 
 
 def open_simulation(
-    core: str | Configuration, vcd: Path | None = None, *, top: type[Peripheral] = Peripheral
+    core: Cores, vcd: Path | None = None, *, top: type[Peripheral] = Peripheral
 ) -> sim.Simulation:
     """Returns a simulation of the peripheral's RTL. `top` may be a subclass of `Peripheral`."""
     configuration = resolve(core)
@@ -49,12 +49,12 @@ def cache_key(configuration: Configuration) -> str | None:
 
     The key stands in for the netlist, which takes seconds to generate.
     """
-    if not _is_all_ours(configuration):
-        _ = configuration.microcode  # a program's errors come before any hardware is made
+    if not all(map(_is_all_ours, configuration.kinds)):
+        _ = configuration.definitions  # a program's errors come before any hardware is made
         return None
     chosen = {field.name: getattr(configuration, field.name) for field in fields(configuration)}
     chosen |= {"multiplier": configuration.multiplier.__name__}
-    chosen |= {"sets": configuration.set_names}
+    chosen |= {"sets": configuration.set_names, "beside": [*map(cache_key, configuration.beside)]}
     return f"{chosen} {source_digest()}"
 
 
@@ -70,14 +70,15 @@ def _is_all_ours(configuration: Configuration) -> bool:
 
 @contextmanager
 def simulate_bus(
-    core: str | Configuration = "default",
+    core: Cores = "default",
     *,
     vcd: str | os.PathLike[str] | None = None,
     device_secret: bytes | None = None,
 ) -> Iterator[SimulatedBus]:
     """Yields the bus of a simulated core, for a driver of your own.
 
-    `core` is a name such as "fast+rsa", or a `Configuration`. The waveform in `vcd` shows keys.
+    `core` is a name such as "fast+rsa", a `Configuration`, or a list of those for different cores
+    behind one queue. The waveform in `vcd` shows keys.
 
     A random generator gets the operating system's noise. A key store derives its keys from the 32
     bytes of `device_secret`, which are new random ones unless they are given.
@@ -108,7 +109,7 @@ def secret_inputs(configuration: Configuration, secret: object) -> dict[str, int
 
 @contextmanager
 def simulate(
-    core: str | Configuration = "default",
+    core: Cores = "default",
     *,
     vcd: str | os.PathLike[str] | None = None,
     device_secret: bytes | None = None,

@@ -1,15 +1,14 @@
 """`Accelerator`, which gathers the operations of every protocol in one class."""
 
 from .key_store.store import KeyStore
-from .protocols.curve25519 import Curve25519
-from .protocols.ecdsa import Ecdsa
 from .protocols.hashing import Hashing
 from .protocols.kummer import Kummer
+from .protocols.many import Many
 from .protocols.raw import Raw
 from .protocols.rsa import Rsa
 
 
-class Accelerator(KeyStore, Ecdsa, Raw, Curve25519, Rsa, Kummer, Hashing):
+class Accelerator(KeyStore, Many, Raw, Rsa, Kummer, Hashing):
     """The driver of a core on a `Bus`. An operation that the core lacks raises `ValueError`.
 
     Threads may share it: each call has the core to itself. A secret result is erased from the core

@@ -68,6 +68,11 @@ def other_curve(own: AnyCurve | None, wanted: AnyCurve) -> str:
     return f"{built_for(own)}, not for {name}: {presets_with(load, wanted.bits, wanted)}"
 
 
+def no_core_for(curve: AnyCurve) -> str:
+    """Returns the error for a curve that none of the different cores behind a queue takes."""
+    return f"No core here takes {curve.name}: add one for that curve, or one for any such as fast"
+
+
 def built_for(own: AnyCurve | None) -> str:
     """Returns the words that a core is built for the curve `own`, or for one with no name."""
     is_named = own is not None and own.name != Curve.name

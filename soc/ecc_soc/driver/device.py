@@ -42,10 +42,15 @@ class Device:
     """
 
     def __init__(self, bus: Bus) -> None:
-        self.bus = bus
+        self.bus, self._busy_cycles = bus, 0
         self._discover()
         if self._status & _BUSY:
             self.wait()
+
+    @property
+    def elapsed(self) -> int:
+        """The bus's own count of `cycles` if it has one, or else the sum of the commands'."""
+        return getattr(self.bus, "cycles", self._busy_cycles)
 
     def write_slot(self, slot: int, value: int, bits: int) -> None:
         """Writes a number of `bits` bits to an operand slot."""
@@ -71,7 +76,7 @@ class Device:
 
     def running(self, command: int) -> list[Step]:
         """Returns the steps that run a command within a batch, and halt the batch if it fails."""
-        end = Wait(_STATUS, _BUSY, self._timeout(command, self.max_bits))
+        end = Wait(_STATUS, _BUSY, self.time_limit(command, self.max_bits))
         return [Write(registers.COMMAND.address, [command]), end, _SUCCEEDED]
 
     def wiping(self, *, at_once: bool) -> list[Step]:
@@ -80,7 +85,7 @@ class Device:
         With `at_once` the steps share the round trip of the reads before them, at the risk of a
         `LostError`.
         """
-        end = Wait(_STATUS, _BUSY, self._timeout(Command.WIPE, self.max_bits))
+        end = Wait(_STATUS, _BUSY, self.time_limit(Command.WIPE, self.max_bits))
         return [Write(registers.COMMAND.address, [Command.WIPE], erases=at_once), end]
 
     def outcome(self) -> Outcome:
@@ -135,10 +140,14 @@ class Device:
 
     def wait(self, progress: Callable[[int], None] | None = None) -> int:
         """Returns STATUS once the core is idle. `progress` is told the cycles waited so far."""
-        codes = (code for code in range(self.commands.bit_length()) if self.commands >> code & 1)
-        cycles = max((self._timeout(code, self.max_bits) for code in codes), default=0)
-        self._ending_in_status([Wait(_STATUS, _BUSY, cycles, progress=progress)])
+        self._ending_in_status([self.idling(progress)])
         return self._status
+
+    def idling(self, progress: Callable[[int], None] | None = None) -> Wait:
+        """Returns the batch step that waits for the end of any command."""
+        codes = (code for code in range(self.commands.bit_length()) if self.commands >> code & 1)
+        cycles = max((self.time_limit(code, self.max_bits) for code in codes), default=0)
+        return Wait(_STATUS, _BUSY, cycles, progress=progress)
 
     def check_slot(self, slot: int, bits: int) -> None:
         """Raises `ValueError` unless the core has that operand slot, with room for `bits` bits."""
@@ -157,10 +166,11 @@ class Device:
         erasure: Sequence[Step],
     ) -> tuple[Outcome, int, list[list[int]]]:
         start = Write(registers.COMMAND.address, [command])
-        end = Wait(_STATUS, _BUSY, self._timeout(command, size), progress=progress)
+        end = Wait(_STATUS, _BUSY, self.time_limit(command, size), progress=progress)
         status_and_cycles = Read(_STATUS, 2)
         steps = [*before, start, end, *results, status_and_cycles, *erasure]
         *words, (self._status, cycles) = transfer(self.bus, steps)
+        self._busy_cycles += cycles
         if self._status & _BUSY:  # it has found a fault since, and is erasing itself
             self.wait()
             if erasure:  # STATUS may now tell of the erasure's success
@@ -178,7 +188,7 @@ class Device:
         words = [secrets.randbits(WINDOW_WORD_BITS) for _ in range(count)]
         return [Write(registers.ENTROPY.address, words, fixed=True)]
 
-    def _timeout(self, command: int, size: int) -> int:
+    def time_limit(self, command: int, size: int) -> int:
         """Returns a time limit in cycles, far above what the slowest core needs for `command`."""
         is_known = command in BUILT_IN and "own" not in self.features
         seeding = _NOISE_CYCLES if "drbg" in self.features else 0
@@ -225,7 +235,12 @@ def products_per_bit(command: int) -> int:
 
 
 def _outcome_in(status: int) -> Outcome:
-    if (code := registers.OUTCOME.of(status)) not in set(Outcome):
+    return known_outcome(registers.OUTCOME.of(status))
+
+
+def known_outcome(code: int) -> Outcome:
+    """Returns the outcome that has a code. An unknown one raises `DeviceError`."""
+    if code not in set(Outcome):
         raise DeviceError(f"The core ended with the unknown outcome {code:#x}")
     return Outcome(code)
 

@@ -3,21 +3,23 @@
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass
-from enum import Enum, auto
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from ecc_core.abi import WINDOW_WORD_BITS, Outcome, Slot, describe, slot_name
 from ecc_core.abi.commands import BUILT_IN, Command, Definition
+from ecc_core.abi.jobs import curve_name
 from ecc_core.curves import Curve
 from ecc_core.curves.curve25519 import CURVE25519
 from fpmm.support.words import join
 
+from .. import registers
 from ..curve_id import AnyCurve, checksum, identify
-from .advice import other_curve, presets_with
+from .advice import no_core_for, other_curve, presets_with
 from .causes import cause
 from .device import Device
+from .job_queue import JobQueue
+from .plans import Erase, Operation, Plan, Progress, Setup
 from .transports.batch import BatchBus, LostError, Read, Step
 from .transports.bus import Bus, DeviceError
 from .transports.meter import Meter
@@ -53,25 +55,6 @@ class RefusedError(ValueError):
         self.outcome = outcome
 
 
-@dataclass(frozen=True)
-class Setup:
-    """A command that loads a curve or a modulus, with its size and its operands."""
-
-    command: Definition
-    size: int
-    numbers: Mapping[str, int]
-
-
-class Erase(Enum):
-    """Whether a batch erases its command's results, and what follows if the reply is lost."""
-
-    NO = auto()
-    OR_REPEAT = auto()
-    """The command is run again, which must be harmless."""
-    OR_FAIL = auto()
-    """The call raises `LostError`."""
-
-
 class _Latest(threading.local):
     """The results of each thread's last command by operand slot, or None if the command failed."""
 
@@ -88,9 +71,18 @@ def exclusive(
         self: _Driver, /, *arguments: _Arguments.args, **named: _Arguments.kwargs
     ) -> _Result:
         with self._lock:
-            return method(self, *arguments, **named)
+            self._calls += 1
+            try:
+                return method(self, *arguments, **named)
+            finally:
+                self._calls -= 1
 
     return locked
+
+
+def name_of(setup: Setup) -> int:
+    """Returns the name by which a job queue knows the curve that `setup` loads."""
+    return curve_name(setup.numbers["n"], setup.numbers["gy"])
 
 
 class Session:
@@ -104,6 +96,8 @@ class Session:
         The names of the fields of FEATURES that are set, such as "rsa".
     only_curve : Curve, Curve25519's parameters, or None
         The curve of a core with the feature "one_curve", if that curve has a name.
+    cores : int
+        How many cores the peripheral has.
     cycles : int
         The clock cycles of the last operation, by the core's own counter.
     setup_cycles : int
@@ -116,9 +110,14 @@ class Session:
         self._meter = bus.meter if isinstance(bus, BatchBus) else Meter()
         with self._meter.setup():
             self._device = Device(bus)
+            self._queue = JobQueue(self._device) if "queue" in self._device.features else None
+            if self._queue and self._queue.is_stale:
+                self._device.abort()
+        self.cores = self._queue.cores if self._queue else 1
         self._watcher: Watcher = _watcher or (lambda command, size: nullcontext())
-        self._lock, self._latest = threading.RLock(), _Latest()
+        self._lock, self._calls, self._latest = threading.RLock(), 0, _Latest()
         self._setups: dict[int, Setup] = {}  # what the core has loaded, by the loading command
+        self._apart: dict[int, Setup] = {}  # by name: the curves that only their own cores take
         self._size = self.max_bits = self._device.max_bits
         self.curve_bits, self.features = self._device.curve_bits, self._device.features
         curve_id = self._device.curve_id
@@ -137,6 +136,8 @@ class Session:
     @exclusive
     def wipe(self) -> None:
         """Erases keys and results. A loaded curve or modulus stays."""
+        if self._queue:
+            self._queue.drain()
         self._execute(Command.WIPE, self._size, {})
 
     @exclusive
@@ -144,15 +145,25 @@ class Session:
         """Stops any command, and erases everything in the core except its stored keys."""
         self._forget()
         self._latest.results = None
+        if self._queue:
+            self._queue.forget()
         with self._meter.setup():
             self._device.abort()
 
     def _is_other(self, curve: AnyCurve) -> bool:
         """Returns whether the core is built for another curve than this."""
-        return self._device.curve_id is not None and self._device.curve_id != checksum(curve)
+        if self._device.curve_id is not None:
+            return self._device.curve_id != checksum(curve)
+        if not (isinstance(curve, Curve) and (queue := self._queue) and queue.fixed_curves):
+            return False
+        return (
+            curve.bits > queue.any_bits and curve_name(curve.n, curve.gy) not in queue.fixed_curves
+        )
 
     def _refuse_other(self, curve: AnyCurve) -> None:
         """Refuses a curve that the core is not built for, before a load could unload its own."""
+        if self._is_other(curve) and self._device.curve_id is None:
+            raise RefusedError(Outcome.OTHER_CURVE, no_core_for(curve))
         if self._is_other(curve):
             raise RefusedError(Outcome.OTHER_CURVE, other_curve(self.only_curve, curve))
 
@@ -162,15 +173,42 @@ class Session:
 
     def _forget(self) -> None:
         """Makes the next operation load its curve or modulus again."""
-        self._setups = {}
+        self._setups, self._apart = {}, {}
 
     def _load(self, setup: Setup) -> None:
         cycles, code = self.cycles, setup.command.code
         stays = _BESIDE.get(code) if "both_curves" in self.features else None
         self._setups = {load: each for load, each in self._setups.items() if load == stays}
+        self._apart = self._apart if Command.LOAD_CURVE in (code, stays) else {}
         with self._meter.setup():
             self._execute(code, setup.size, setup.command.place(**setup.numbers))
         self._setups[code], self.setup_cycles, self.cycles = setup, self.cycles, cycles
+        if code == Command.LOAD_CURVE and self._queue and setup.size > self._queue.any_bits:
+            self._apart[name_of(setup)] = setup
+
+    def _ensure(self, setup: Setup) -> None:
+        """Loads `setup`, unless the core has it, or cores of its own have it beside another."""
+        if setup == self._loaded(code := setup.command.code):
+            return
+        if code == Command.LOAD_CURVE and setup == (kept := self._apart.get(name_of(setup))):
+            with self._meter.setup():
+                self._device.bus.write(registers.CURVE.address, name_of(setup))
+            self._setups[code] = kept or setup
+        else:
+            self._load(setup)
+
+    def _follow(self, plan: Plan[_Result]) -> _Result:
+        """Runs each of a plan's operations as a command, and returns the plan's result."""
+        progress = Progress(plan)
+        while progress.operation:
+            progress.answer(self._carry_out)
+        return progress.result
+
+    def _carry_out(self, operation: Operation) -> list[int]:
+        with self._meter.setup() if operation.is_setup else nullcontext():
+            return self._operate(
+                operation.setup, operation.record, operation.erase, **operation.operands
+            )
 
     def _operate(
         self, setup: Setup, record: Definition, erase: Erase = Erase.NO, /, **operands: int
@@ -183,8 +221,7 @@ class Session:
         )
 
     def _with_setup(self, setup: Setup, command: Callable[[], list[int]]) -> list[int]:
-        if setup != self._loaded(setup.command.code):
-            self._load(setup)
+        self._ensure(setup)
         try:
             return command()
         except RefusedError as error:

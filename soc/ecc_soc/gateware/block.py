@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from ecc_core import Configuration, Sha2
 from ecc_core.config.configuration import for_cell
+from ecc_core.config.outline import outline
 from ecc_core.gateware import Core
 from ecc_core.key_manager.gateware import KeyManager
 from ecc_core.key_manager.isa import HASH_CONTEXTS, SECRET_BYTES
@@ -22,13 +23,14 @@ from .control import Control
 from .discovery import constants
 from .hashing import HostHash
 from .port import LATENCY, WORD_BITS, Pace, Port, PortSignature
+from .queue.cores import QueuedCores
 from .window import OperandWindow
 
 
 def block_members(configuration: Configuration) -> dict[str, Any]:
     """Returns the ports that a `RegisterBlock` and a `Lockstep` have in common."""
     members = {"port": In(PortSignature()), "irq": Out(1)}
-    if configuration.microcode.uses_entropy or configuration.has_drbg:
+    if outline(configuration).uses_entropy or configuration.has_drbg:
         members["entropy"] = In(stream.Signature(WORD_BITS))
     if configuration.key_slots:
         members["device_secret"] = In(8 * SECRET_BYTES)
@@ -37,6 +39,8 @@ def block_members(configuration: Configuration) -> dict[str, Any]:
 
 class RegisterBlock(wiring.Component):
     """A core with its registers and its operand window. A bus adapter drives its `port`.
+
+    With a job queue, `QueuedCores` stand in for the core.
 
     Every request takes the same time, whether or not it is carried out::
 
@@ -87,9 +91,10 @@ class RegisterBlock(wiring.Component):
     ) -> None:
         configuration = for_cell(configuration, family.mac)
         self._paired = paired
-        self._microcode = configuration.microcode
-        self.core = Core(configuration, family=family)
-        self.window = OperandWindow(self.core.window_signature, self._microcode, ram=family.ram)
+        self._outline = outline(configuration)
+        self.queue = QueuedCores(configuration, family=family) if configuration.has_queue else None
+        self.core: Any = self.queue or Core(configuration, family=family)
+        self.window = OperandWindow(self.core.window_signature, self._outline, ram=family.ram)
         entries = REGISTERS + KEY_REGISTERS * configuration.has_drbg
         self.control = Control(entries, constants=constants(configuration))
         self.key_manager = self.sha2 = self.host_hash = None
@@ -131,7 +136,7 @@ class RegisterBlock(wiring.Component):
             control.done.eq(front.done),
             control.busy.eq(front.busy),
             control.outcome.eq(front.outcome),
-            self.irq.eq(control.irq),
+            self.irq.eq(control.irq | self.queue.host.irq if self.queue else control.irq),
         ]
         if self._paired:
             m.d.comb += control.fault.eq(self.fault)
@@ -139,7 +144,7 @@ class RegisterBlock(wiring.Component):
             m.d["sync" if self.key_manager else "comb"] += self.activity.eq(self._activity())
         if self.key_manager:
             self._add_key_manager(m, self.key_manager)
-        elif self._microcode.uses_entropy:
+        elif self._outline.uses_entropy:
             entropy, fed = self.entropy, Mux(control.feed, control.entropy, 0)
             m.d.comb += [
                 core.entropy.valid.eq(entropy.valid | control.feed),
@@ -213,6 +218,11 @@ class RegisterBlock(wiring.Component):
             m.d.comb += [hashing.request.eq(access), hashing.accepted.eq(pace.accepted[0])]
             allowed |= hashing.allowed
             read_data |= hashing.read_data
+        if host := self.queue and self.queue.host:
+            m.d.comb += [host.request.eq(access), host.accepted.eq(pace.accepted[0])]
+            m.d.comb += [host.written.eq(written), host.locked.eq(busy)]
+            allowed |= host.allowed
+            read_data |= host.read_data
         refused = Taps(m, pace.accepted[1] & ~allowed, "refused", reset=True)
         m.d.comb += [
             control.refused.eq(refused[0]),

@@ -1,4 +1,4 @@
-"""The queue between the bus, which cannot stall, and the hash engine, which can."""
+"""The queue of secrets between the bus, which cannot stall, and a unit, which can."""
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
@@ -35,9 +35,17 @@ class ErasingQueue(wiring.Component):
     full: Signal
     empty: Signal
 
-    def __init__(self, *, width: int, depth: int, ram: type[Ram], public_top_bits: int = 0) -> None:
-        self._ram = ram(width=width, depth=depth)
-        declare_ram(self._ram, Secrecy.KEPT, public_top_bits=public_top_bits)
+    def __init__(
+        self,
+        *,
+        width: int,
+        depth: int,
+        ram: type[Ram],
+        secrecy: Secrecy = Secrecy.KEPT,
+        public_top_bits: int = 0,
+    ) -> None:
+        self.ram = ram(width=width, depth=depth)
+        declare_ram(self.ram, secrecy, public_top_bits=public_top_bits)
         super().__init__(
             {
                 "push": In(1),
@@ -51,7 +59,7 @@ class ErasingQueue(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.ram = ram = self._ram
+        m.submodules.ram = ram = self.ram
         head, tail, spent = (Signal(range(ram.depth), name=n) for n in ("head", "tail", "spent"))
         settled, erasing = Signal(ram.latency), Signal()
         pop = self.o.valid & self.o.ready

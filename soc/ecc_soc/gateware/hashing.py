@@ -12,7 +12,7 @@ from fpmm.hdl.secrecy import Secrecy, declare_ram
 
 from .. import registers
 from ..registers import WORD_BYTES, Register
-from .hash_queue import ErasingQueue
+from .erasing_queue import ErasingQueue
 from .port import REQUEST, WORD_BITS
 
 HOST_CONTEXT = 0

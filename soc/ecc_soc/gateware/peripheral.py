@@ -8,8 +8,8 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In
 
 from ecc_core.abi import slot_name
-from ecc_core.config.configuration import Configuration
-from ecc_core.config.presets import resolve
+from ecc_core.config.outline import outline
+from ecc_core.config.presets import Cores, resolve
 from fpmm.cells import PORTABLE, Family
 
 from .. import registers
@@ -19,6 +19,7 @@ from .bus.apb import ApbAdapter
 from .bus.axi import AxiLiteAdapter
 from .bus.own_clock import OwnClock
 from .bus.wishbone import WishboneAdapter
+from .discovery import unit_registers
 from .lockstep import Lockstep
 from .soc_library import MemoryMap
 
@@ -60,8 +61,8 @@ class Peripheral(wiring.Component):
 
     Parameters
     ----------
-    core : str or Configuration
-        A preset's name, or parameters of your own.
+    core : str, Configuration or list
+        A preset's name, or parameters of your own. A list puts different cores behind one queue.
     family : Family
         From `fpmm.cells`.
     bus : str
@@ -95,7 +96,7 @@ class Peripheral(wiring.Component):
 
     def __init__(
         self,
-        core: str | Configuration = "default",
+        core: Cores = "default",
         *,
         family: Family = PORTABLE,
         bus: str = "wishbone",
@@ -110,9 +111,8 @@ class Peripheral(wiring.Component):
         block = kind(configuration, family=family)
         self._adapter = ADAPTERS[bus]()
         self._block: Any = OwnClock(block) if core_clock else block
-        self._slots = {slot: _SlotResource() for slot in range(configuration.microcode.slots)}
-        hashing = registers.HASH_REGISTERS * configuration.has_sha2
-        self._hashing = {entry: _SlotResource() for entry in hashing}
+        self._slots = {slot: _SlotResource() for slot in range(outline(configuration).slots)}
+        self._units = {entry: _SlotResource() for entry in unit_registers(configuration)}
         members = {"bus": self._adapter.signature.members["bus"], **self._block.signature.members}
         del members["port"]
         super().__init__(members)
@@ -124,7 +124,7 @@ class Peripheral(wiring.Component):
         for entry, hardware in mapped.control.registers.items():
             name = (entry.name.lower(),)
             memory_map.add_resource(hardware, name=name, addr=entry.address, size=WORD_BYTES)
-        for entry, resource in self._hashing.items():
+        for entry, resource in self._units.items():
             name, size = (entry.name.lower(),), WORD_BYTES * entry.words
             memory_map.add_resource(resource, name=name, addr=entry.address, size=size)
         size = WORD_BYTES << mapped.core.window_signature.word_index_bits
@@ -137,7 +137,7 @@ class Peripheral(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules += [*self._slots.values(), *self._hashing.values()]
+        m.submodules += [*self._slots.values(), *self._units.values()]
         m.submodules.adapter = adapter = self._adapter
         m.submodules["own_clock" if isinstance(self._block, OwnClock) else "block"] = self._block
         wiring.connect(m, wiring.flipped(self.bus), adapter.bus)

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ecc_core import Slot
-from ecc_core.isa.machine import Microcode
+from ecc_core.config.outline import Outline
 from ecc_core.window import Window, WindowSignature
 from fpmm.cells.ram import Ram
 from fpmm.hdl.pipeline import Taps, register
@@ -45,7 +45,7 @@ class BusSide(wiring.PureInterface):
 class OperandWindow(wiring.Component):
     """The RAM of operand slots, with one port for the bus and one for a core.
 
-    The bus cannot read the secret slots of `microcode`, nor write its result slots. A bus access
+    The bus cannot read the secret slots of `outline`, nor write its result slots. A bus access
     has this timing::
 
         cycle   0                                  1                       3
@@ -70,9 +70,9 @@ class OperandWindow(wiring.Component):
     locked: Signal
     lent: Signal
 
-    def __init__(self, signature: WindowSignature, microcode: Microcode, *, ram: type[Ram]) -> None:
+    def __init__(self, signature: WindowSignature, outline: Outline, *, ram: type[Ram]) -> None:
         self._index_bits = signature.word_index_bits
-        self._microcode = microcode
+        self._outline = outline
         self.ram = declare_ram(
             ram(width=WORD_BITS, depth=signature.depth, lanes=WORD_BYTES), Secrecy.ERASED
         )
@@ -83,14 +83,14 @@ class OperandWindow(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.ram = ram = self.ram
-        bus, core, microcode = self.bus, self.core, self._microcode
+        bus, core, outline = self.bus, self.core, self._outline
 
         def allow(name: str, wanted: Value, *, but: frozenset[int]) -> Taps:
-            in_slot = self._is_in(slot for slot in range(microcode.slots) if slot not in but)
+            in_slot = self._is_in(slot for slot in range(outline.slots) if slot not in but)
             return Taps(m, bus.accepted & wanted & in_slot & ~self.locked, name, reset=True)
 
-        reads = allow("read_slot", ~bus.write, but=microcode.secret_slots)
-        writes = allow("write_slot", bus.write, but=microcode.result_slots)
+        reads = allow("read_slot", ~bus.write, but=outline.secret_slots)
+        writes = allow("write_slot", bus.write, but=outline.result_slots)
         address = self._ram_address(register(m, bus.address, "address"))
         lanes = register(m, bus.lanes, "lanes")
         m.d.comb += [
@@ -123,7 +123,7 @@ class OperandWindow(wiring.Component):
             index, slot = address[: _stride_bits(first_slot)], address[_stride_bits(first_slot) :]
             return index[:index_bits] | (slot[: exact_log2(named)] | first_slot) << index_bits
 
-        if self._microcode.slots > named:  # users' extra slots have a region of their own
+        if self._outline.slots > named:  # users' extra slots have a region of their own
             return Mux(address[-1], in_group(0), in_group(named))
         return in_group(0)
 

@@ -31,6 +31,8 @@ class SerialBus(BatchBus):
         What has crossed the line.
     """
 
+    words = frames.BATCH_WORDS
+
     def __init__(self, port: link.Port) -> None:
         self.meter = Meter()
         self.link = link.Link(port, self.meter)

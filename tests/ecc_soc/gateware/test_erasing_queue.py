@@ -4,7 +4,7 @@ import random
 from collections import deque
 from contextlib import closing
 
-from ecc_soc.gateware.hash_queue import ErasingQueue
+from ecc_soc.gateware.erasing_queue import ErasingQueue
 from fpmm.cells import PORTABLE
 from fpmm.sim import simulate
 

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from ecc_core import Configuration, Slot
+from ecc_core.config.outline import outline
 from ecc_core.window import WindowSignature
 from ecc_soc.gateware.window import OperandWindow
 from ecc_soc.registers import WORD_BYTES, slot_address
@@ -18,7 +19,7 @@ REFUSED = (0, 0)
 
 @pytest.fixture
 def window():
-    unit = OperandWindow(SIGNATURE, TINY.microcode, ram=PORTABLE.ram)
+    unit = OperandWindow(SIGNATURE, outline(TINY), ram=PORTABLE.ram)
     with closing(InterpretedSimulation(unit)) as simulation:
         yield simulation
 

@@ -98,7 +98,7 @@ def test_the_second_run_refuses_resets_that_share_a_tile(netlist, tmp_path, monk
 
 
 def pinned(cores, multipliers, enable=lambda n: 7):
-    kinds = {"product": ("MULT18X18D", multipliers), "field.file.block": ("DP16KD", 8)}
+    kinds = {"product": ("MULT18X18D", multipliers), "core.field_unit.file.block": ("DP16KD", 8)}
     cells = {
         f"design.core{core}.{name}{n}": {
             "type": kind,

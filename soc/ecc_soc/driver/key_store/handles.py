@@ -15,12 +15,13 @@ from ecc_core.curves import Curve, Point
 from ecc_core.curves.named import find
 
 from ...registers import HASH_ALGORITHMS
+from ..plans import Setup
 from ..protocols.curve25519 import KEY_BYTES, SMALL_PEER, explained
 from ..protocols.ecdsa import check_recoverable, wants_low_s
 from ..protocols.messages import Message, absorb, as_file, rereadable
 from ..protocols.nonces import leftmost_bits
 from ..protocols.weierstrass import check_point
-from ..session import RefusedError, Setup
+from ..session import RefusedError
 from .slots import Call, Occupant
 
 Use = Callable[..., list[int]]

@@ -12,8 +12,9 @@ from fpmm.support.words import count_words, split
 from ... import registers
 from ..advice import presets_with
 from ..causes import GONE
+from ..plans import Erase, Setup
 from ..protocols.ecdsa import WITHOUT_LOW_S
-from ..session import Erase, RefusedError, Session, Setup, exclusive
+from ..session import RefusedError, Session, exclusive
 from ..transports.batch import MASK_BITS, Step, UnmetError, Wait, Write, transfer
 
 LEAST_BITS = 256

@@ -12,9 +12,10 @@ from ecc_core.abi.commands import Command
 from ecc_core.curves import NAMED, Curve, by_name
 
 from ..advice import presets_with
+from ..plans import Erase, Setup
 from ..protocols.curve25519 import SETUP_25519, checked_key
 from ..protocols.weierstrass import Weierstrass, check_scalar
-from ..session import Erase, RefusedError, Setup, exclusive
+from ..session import RefusedError, exclusive
 from .handles import StoredKey, handle
 from .slots import LEAST_BITS, Call, KeySlots, Occupant
 

@@ -1,14 +1,17 @@
 """X25519 (RFC 7748) and Ed25519 (RFC 8032). The driver clamps and hashes; the core computes."""
 
 import hmac
+from collections.abc import Mapping
 from dataclasses import replace
 from hashlib import sha512
+from types import MappingProxyType
 
 from ecc_core.abi import Outcome
 from ecc_core.abi.commands import Command
 from ecc_core.programs.curve25519.parameters import LOAD
 
-from ..session import Erase, RefusedError, Session, Setup, exclusive
+from ..plans import Erase, Operation, Plan, Setup
+from ..session import RefusedError, Session, exclusive
 from .messages import Message, absorb, as_file, rereadable
 from .verdict import accepted
 from .withholding import confirm, withholding
@@ -17,6 +20,7 @@ KEY_BYTES = 32
 SIGNATURE_BYTES = 64
 SMALL_PEER = "The peer's key has small order: the secret is zero"
 
+_KEPT_PUBLIC_KEYS = 64
 _BASE_U = (9).to_bytes(KEY_BYTES, "little")
 SETUP_25519 = Setup(LOAD.command, LOAD.size, LOAD.operands)
 
@@ -32,7 +36,7 @@ class Curve25519(Session):
 
     public_key_cycles = 0
     _with_table: Setup | None = None  # by identity: each load has a `Setup` of its own
-    _last_public: tuple[bytes, bytes] | None = None  # a private key's fingerprint, and its point
+    _public_keys: Mapping[bytes, bytes] = MappingProxyType({})  # by a private key's fingerprint
 
     @exclusive
     def x25519(self, private_key: bytes, peer: bytes = _BASE_U) -> bytes:
@@ -40,20 +44,12 @@ class Curve25519(Session):
 
         A result of zero raises `RefusedError`.
         """
-        scalar = _clamped(checked_key(private_key, "private key"))
-        u = _number(checked_key(peer, "peer's key")) % 2**255
-        try:
-            return self._encoded(Command.X25519, Erase.OR_REPEAT, key=scalar, u=u)
-        except RefusedError as error:
-            raise explained(error, SMALL_PEER) from None
+        return self._follow(self._x25519(private_key, peer))
 
     @exclusive
     def ed25519_public_key(self, private_key: bytes) -> bytes:
         """Returns the Ed25519 public key of a 32-byte private key."""
-        scalar, prefix = _expanded(private_key)
-        public = self._encoded(Command.ED25519_POINT, nonce_low=scalar, nonce_high=0)
-        self._last_public, self.public_key_cycles = (sha512(prefix).digest(), public), self.cycles
-        return public
+        return self._follow(self._ed25519_public(private_key))
 
     @exclusive
     def ed25519_sign(self, private_key: bytes, message: Message) -> bytes:
@@ -67,49 +63,13 @@ class Curve25519(Session):
         core checks the signature before it is released, and a failure is a `DeviceError`.
         """
         self._require(Command.ED25519_SIGN)
-        scalar, prefix = _expanded(private_key)
-        with rereadable(as_file(message)) as file:
-            self.ed25519_build_table()
-            fingerprint, public = self._last_public or (b"", b"")
-            if not hmac.compare_digest(fingerprint, sha512(prefix).digest()):
-                with self._meter.setup():
-                    public = self.ed25519_public_key(private_key)
-            start, first = file.tell(), sha512(prefix)
-            absorb(file, first)
-            nonce = _halves(first.digest(), "nonce_low", "nonce_high")
-            r, cycles = self._encoded(Command.ED25519_POINT, **nonce), self.cycles
-            second, challenge = sha512(prefix), sha512(r + public)
-            file.seek(start)
-            absorb(file, second, challenge)
-        if not hmac.compare_digest(first.digest(), second.digest()):
-            raise ValueError("The message changed while it was being signed")
-        hashed = _halves(challenge.digest(), "challenge_low", "challenge_high")
-        is_checked = "hardened" in self.features
-        erase = Erase.OR_REPEAT if is_checked else Erase.NO
-        s = self._encoded(Command.ED25519_SIGN, erase, key=scalar, **nonce, **hashed)
-        cycles, self.check_cycles = cycles + self.cycles, 0
-        if is_checked:
-            self._check_ed25519(public, nonce, hashed, r + s)
-        self.cycles = cycles
-        return r + s
+        return self._follow(self._ed25519_signing(private_key, message))
 
     @exclusive
     def ed25519_verify(self, public_key: bytes, message: Message, signature: bytes) -> bool:
         """Returns whether an Ed25519 signature is valid. A bad public key raises `ValueError`."""
         self._require(Command.ED25519_VERIFY)
-        public, file = checked_key(public_key, "public key"), as_file(message)
-        if len(signature) != SIGNATURE_BYTES:
-            self.cycles = 0
-            return False
-        challenge = sha512(signature[:KEY_BYTES] + public)
-        absorb(file, challenge)
-        numbers = _halves(signature, "r", "s") | {"public_key": _number(public)}
-        numbers |= _halves(challenge.digest(), "challenge_low", "challenge_high")
-        record = Command.ED25519_VERIFY.definition
-        try:
-            return accepted(lambda: self._operate(replace(SETUP_25519), record, **numbers))
-        except RefusedError as error:
-            raise explained(error, _keys_flaw(public)) from None
+        return self._follow(self._ed25519_verifying(public_key, message, signature))
 
     @exclusive
     def ed25519_build_table(self, public_key: bytes | None = None) -> None:
@@ -137,6 +97,66 @@ class Curve25519(Session):
         self._with_table = self._loaded(Command.LOAD_25519)
         self.setup_cycles, self.cycles = self.setup_cycles + self.cycles, cycles
 
+    def _x25519(self, private_key: bytes, peer: bytes) -> Plan[bytes]:
+        scalar = _clamped(checked_key(private_key, "private key"))
+        u = _number(checked_key(peer, "peer's key")) % 2**255
+        try:
+            return (yield from _encoded(Command.X25519, Erase.OR_REPEAT, key=scalar, u=u))
+        except RefusedError as error:
+            raise explained(error, SMALL_PEER) from None
+
+    def _ed25519_public(self, private_key: bytes, *, is_setup: bool = False) -> Plan[bytes]:
+        scalar, prefix = _expanded(private_key)
+        record, numbers = Command.ED25519_POINT.definition, {"nonce_low": scalar, "nonce_high": 0}
+        (point,) = yield Operation(replace(SETUP_25519), record, numbers, is_setup=is_setup)
+        public, self.public_key_cycles = point.to_bytes(KEY_BYTES, "little"), self.cycles
+        newest = [*self._public_keys.items()][1 - _KEPT_PUBLIC_KEYS :]
+        self._public_keys = {**dict(newest), sha512(prefix).digest(): public}
+        return public
+
+    def _ed25519_signing(self, private_key: bytes, message: Message) -> Plan[bytes]:
+        scalar, prefix = _expanded(private_key)
+        with rereadable(as_file(message)) as file:
+            self.ed25519_build_table()
+            if (public := self._public_keys.get(sha512(prefix).digest())) is None:
+                public = yield from self._ed25519_public(private_key, is_setup=True)
+            start, first = file.tell(), sha512(prefix)
+            absorb(file, first)
+            nonce = _halves(first.digest(), "nonce_low", "nonce_high")
+            r = yield from _encoded(Command.ED25519_POINT, **nonce)
+            cycles = self.cycles
+            second, challenge = sha512(prefix), sha512(r + public)
+            file.seek(start)
+            absorb(file, second, challenge)
+        if not hmac.compare_digest(first.digest(), second.digest()):
+            raise ValueError("The message changed while it was being signed")
+        hashed = _halves(challenge.digest(), "challenge_low", "challenge_high")
+        is_checked = "hardened" in self.features
+        erase = Erase.OR_REPEAT if is_checked else Erase.NO
+        s = yield from _encoded(Command.ED25519_SIGN, erase, key=scalar, **nonce, **hashed)
+        cycles, self.check_cycles = cycles + self.cycles, 0
+        if is_checked:
+            self._check_ed25519(public, nonce, hashed, r + s)
+        self.cycles = cycles
+        return r + s
+
+    def _ed25519_verifying(
+        self, public_key: bytes, message: Message, signature: bytes
+    ) -> Plan[bool]:
+        public, file = checked_key(public_key, "public key"), as_file(message)
+        if len(signature) != SIGNATURE_BYTES:
+            self.cycles = 0
+            return False
+        challenge = sha512(signature[:KEY_BYTES] + public)
+        absorb(file, challenge)
+        numbers = _halves(signature, "r", "s") | {"public_key": _number(public)}
+        numbers |= _halves(challenge.digest(), "challenge_low", "challenge_high")
+        record = Command.ED25519_VERIFY.definition
+        try:
+            return (yield from accepted(Operation(replace(SETUP_25519), record, numbers)))
+        except RefusedError as error:
+            raise explained(error, _keys_flaw(public)) from None
+
     def _check_ed25519(
         self, public: bytes, nonce: dict[str, int], challenge: dict[str, int], signature: bytes
     ) -> None:
@@ -157,20 +177,22 @@ class Curve25519(Session):
         try:
             with withholding():
                 for operands in differences:
-                    found = self._encoded(Command.ED25519_SIGN, Erase.OR_REPEAT, **zeros | operands)
+                    plan = _encoded(Command.ED25519_SIGN, Erase.OR_REPEAT, **zeros | operands)
+                    found = self._follow(plan)
                     self.check_cycles += self.cycles
                     confirm(not any(found))
                 self._operate(replace(SETUP_25519), Command.ED25519_VERIFY.definition, **numbers)
                 self.check_cycles += self.cycles
         except BaseException:
             self._forget()  # the curve or the public key may be what was damaged
-            self._last_public = None
+            self._public_keys = {}
             self._erase_signature()
             raise
 
-    def _encoded(self, command: Command, erase: Erase = Erase.NO, /, **numbers: int) -> bytes:
-        (result,) = self._operate(replace(SETUP_25519), command.definition, erase, **numbers)
-        return result.to_bytes(KEY_BYTES, "little")
+
+def _encoded(command: Command, erase: Erase = Erase.NO, /, **numbers: int) -> Plan[bytes]:
+    (result,) = yield Operation(replace(SETUP_25519), command.definition, numbers, erase)
+    return result.to_bytes(KEY_BYTES, "little")
 
 
 def explained(error: RefusedError, bad_point: str) -> RefusedError:

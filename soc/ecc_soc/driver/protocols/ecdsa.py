@@ -9,7 +9,8 @@ from ecc_core.abi import Outcome, Slot
 from ecc_core.abi.commands import Command
 from ecc_core.curves import SECP256K1, Curve, Point
 
-from ..session import Erase, RefusedError, exclusive
+from ..plans import Erase, Operation, Plan
+from ..session import RefusedError, exclusive
 from ..transports.bus import DeviceError
 from .nonces import leftmost_bits, nonces
 from .verdict import accepted
@@ -62,7 +63,8 @@ class Ecdsa(Weierstrass):
         or used twice reveals the key. With it, or if `deterministic`, the core checks the signature
         before it is released, and a failure is a `DeviceError`.
         """
-        r, s, *_ = self._sign(curve, private_key, digest, hash_name, deterministic, low_s, nonce)
+        plan = self._signing(curve, private_key, digest, hash_name, deterministic, low_s, nonce)
+        r, s, *_ = self._follow(plan)
         return r, s
 
     @exclusive
@@ -81,9 +83,10 @@ class Ecdsa(Weierstrass):
 
         The id's bit 0 is the parity of R's y, and its bit 1 is set if R's x is n or more.
         """
-        r, s, recovery_id = self._sign(
+        plan = self._signing(
             curve, private_key, digest, hash_name, deterministic, low_s, nonce, recoverable=True
         )
+        r, s, recovery_id = self._follow(plan)
         return r, s, recovery_id
 
     @exclusive
@@ -91,6 +94,11 @@ class Ecdsa(Weierstrass):
         self, curve: Curve, public_key: tuple[int, int], digest: bytes, signature: tuple[int, int]
     ) -> bool:
         """Returns whether an ECDSA signature is valid. A bad public key raises `ValueError`."""
+        return self._follow(self._verifying(curve, public_key, digest, signature))
+
+    def _verifying(
+        self, curve: Curve, public_key: tuple[int, int], digest: bytes, signature: tuple[int, int]
+    ) -> Plan[bool]:
         setup = self._curve_setup(curve)
         point, (r, s) = Point(*public_key), signature
         check_point(curve, point)
@@ -99,9 +107,9 @@ class Ecdsa(Weierstrass):
         if not all(0 <= value < 1 << setup.size for value in (r, s)):
             self.cycles = 0  # no slot could hold it
             return False
-        return accepted(lambda: self._operate(setup, Command.VERIFY.definition, **numbers))
+        return (yield from accepted(Operation(setup, Command.VERIFY.definition, numbers)))
 
-    def _sign(
+    def _signing(
         self,
         curve: Curve,
         key: int,
@@ -112,7 +120,7 @@ class Ecdsa(Weierstrass):
         nonce: int | None,
         *,
         recoverable: bool = False,
-    ) -> list[int]:
+    ) -> Plan[list[int]]:
         setup = self._curve_setup(curve)
         check_scalar(curve, key)
         record, numbers = Command.SIGN.definition, {"key": key, "digest": _truncated(curve, digest)}
@@ -125,14 +133,14 @@ class Ecdsa(Weierstrass):
         if not recoverable:
             record = replace(record, outputs=Command.SIGN.definition.outputs)
 
-        def sign(nonce: int) -> list[int]:
+        def sign(nonce: int) -> Plan[list[int]]:
             self.check_cycles = 0
-            return self._operate(setup, record, nonce=nonce, **numbers)
+            return (yield Operation(setup, record, {**numbers, "nonce": nonce}))
 
-        def sign_and_check(nonce: int) -> list[int]:
+        def sign_and_check(nonce: int) -> Plan[list[int]]:
             echoing = replace(record, outputs={**record.outputs, "digest": Slot.DIGEST})
-            *signature, echo = self._operate(
-                setup, echoing, Erase.OR_REPEAT, nonce=nonce, **numbers
+            *signature, echo = yield Operation(
+                setup, echoing, {**numbers, "nonce": nonce}, Erase.OR_REPEAT
             )
             self._check(curve, key, nonce, numbers["digest"], signature, echo)
             return signature
@@ -142,7 +150,7 @@ class Ecdsa(Weierstrass):
             if not 0 < nonce < curve.n:
                 raise RefusedError(Outcome.BAD_NONCE, "The nonce must be from 1 to n - 1")
             try:
-                return sign_and_check(nonce)
+                return (yield from sign_and_check(nonce))
             except RefusedError as error:
                 if error.outcome is Outcome.BAD_NONCE:
                     error.args = ("That nonce gives a signature with a zero in it: take another",)
@@ -150,7 +158,7 @@ class Ecdsa(Weierstrass):
         fresh = b"" if deterministic else secrets.token_bytes(_FRESH_BYTES)
         for candidate in islice(nonces(curve.n, key, digest, hash_name, fresh), _ATTEMPTS):
             try:
-                return sign_and_check(candidate) if deterministic else sign(candidate)
+                return (yield from (sign_and_check if deterministic else sign)(candidate))
             except RefusedError as error:
                 if error.outcome is not Outcome.BAD_NONCE:
                     raise

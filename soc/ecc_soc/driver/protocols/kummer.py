@@ -7,7 +7,8 @@ from ecc_core.programs.kummer.record import LOAD
 from ecc_core.programs.kummer.surface import GAUDRY_SCHOST, Ratios
 
 from ..advice import presets_with
-from ..session import Erase, Session, Setup, exclusive
+from ..plans import Erase, Setup
+from ..session import Session, exclusive
 
 _SIZE = LOAD.size
 

@@ -9,7 +9,8 @@ from ecc_core.curves import NAMED, Curve
 
 from ... import registers
 from ..device import MAKING_KEYS
-from ..session import Erase, exclusive
+from ..plans import Erase
+from ..session import exclusive
 from ..transports.bus import DeviceError
 from .curve25519 import SETUP_25519
 from .weierstrass import Weierstrass

@@ -7,7 +7,8 @@ from ecc_core.abi import Outcome
 from ecc_core.abi.commands import Command
 
 from ..advice import too_large
-from ..session import Erase, RefusedError, Session, Setup, exclusive
+from ..plans import Erase, Setup
+from ..session import RefusedError, Session, exclusive
 from ..transports.bus import DeviceError
 from .padding import Pkcs1, Pss, check_digest
 

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
-from ecc_core.abi import MIN_BITS, Outcome
-from ecc_core.abi.commands import Command
+from ecc_core.abi import MIN_BITS, Outcome, Slot
+from ecc_core.abi.commands import Command, Definition
 from ecc_core.curves import Curve, Point
 
 from ..advice import too_large
 from ..causes import orders_flaw
-from ..session import Erase, RefusedError, Session, Setup, exclusive
+from ..plans import Erase, Operation, Plan, Setup
+from ..session import RefusedError, Session, exclusive
 
+_X_OF_PRODUCT = replace(Command.MULTIPLY.definition, outputs={"result_x": Slot.RESULT_X})
 _WRONG_NUMBERS = (Outcome.NOT_PRIME, Outcome.WRONG_ORDER, Outcome.NOT_IN_SUBGROUP)
 
 
@@ -78,12 +81,8 @@ class Weierstrass(Session):
     @exclusive
     def multiply(self, curve: Curve, scalar: int, point: tuple[int, int] | None = None) -> Point:
         """Returns scalar·point. The default point is the generator."""
-        setup = self._curve_setup(curve)
-        point = curve.generator if point is None else Point(*point)
-        check_operands(curve, scalar, point)
-        x, y = point
         record = Command.MULTIPLY.definition
-        return Point(*self._operate(setup, record, Erase.OR_REPEAT, x=x, y=y, key=scalar))
+        return Point(*self._carry_out(self._product(record, curve, scalar, point)))
 
     @exclusive
     def public_key(self, curve: Curve, private_key: int) -> Point:
@@ -118,8 +117,19 @@ class Weierstrass(Session):
     @exclusive
     def ecdh(self, curve: Curve, private_key: int, peer: tuple[int, int]) -> bytes:
         """Returns SEC 1's shared secret: the x of private_key·peer, big-endian, as wide as p."""
-        shared = self.multiply(curve, private_key, Point(*peer))
-        return shared.x.to_bytes(curve.coordinate_bytes, "big")
+        return self._follow(self._agreeing(curve, private_key, peer))
+
+    def _agreeing(self, curve: Curve, private_key: int, peer: tuple[int, int]) -> Plan[bytes]:
+        (x,) = yield self._product(_X_OF_PRODUCT, curve, private_key, Point(*peer))
+        return x.to_bytes(curve.coordinate_bytes, "big")
+
+    def _product(
+        self, record: Definition, curve: Curve, scalar: int, point: tuple[int, int] | None
+    ) -> Operation:
+        setup = self._curve_setup(curve)
+        point = curve.generator if point is None else Point(*point)
+        check_operands(curve, scalar, point)
+        return Operation(setup, record, {**point._asdict(), "key": scalar}, Erase.OR_REPEAT)
 
     @contextmanager
     def _naming_flaw(self, p: int, n: int) -> Iterator[None]:

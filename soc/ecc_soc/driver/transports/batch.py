@@ -84,6 +84,8 @@ class BatchBus(ABC):
     """The base of a `Bus` that takes a whole batch at once, and counts its traffic in `meter`."""
 
     meter: Meter
+    words: int
+    """How many words of steps and data one round trip carries."""
 
     @abstractmethod
     def transfer(self, steps: Sequence[Step]) -> list[list[int]]:

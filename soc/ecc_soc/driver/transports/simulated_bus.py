@@ -34,6 +34,11 @@ class SimulatedBus:
         # A signal would end Amaranth's simulator for good, and only the main thread gets signals.
         self._runner = None if simulation.compiled else ThreadPoolExecutor(1)
 
+    @property
+    def cycles(self) -> int:
+        """The clock cycles since the simulation began."""
+        return self.simulation.cycles
+
     def read(self, address: int) -> int:
         """Returns the word at a byte address."""
         return self.access(address, None)

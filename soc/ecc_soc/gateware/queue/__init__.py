@@ -1,0 +1,1 @@
+"""Many cores behind one job queue."""
