@@ -18,6 +18,8 @@ from .options import configuration
 def choose_workload(arguments: Namespace) -> Workload:
     """Returns the workload that the options name. By default a key store is used, if any."""
     core = configuration(arguments)
+    if core.has_queue:
+        raise ValueError("This audit looks into one core, which a queue only copies: leave out +xN")
     deterministic = getattr(arguments, "deterministic", False)
     creation = getattr(arguments, "create", None)
     if (deterministic or creation) and (arguments.bus_key or arguments.rsa or arguments.blind):

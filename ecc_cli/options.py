@@ -13,7 +13,7 @@ from ecc_core.curves import Curve
 from ecc_core.curves.curve25519 import CURVE25519
 from ecc_core.programs.weierstrass.record import METHODS
 from ecc_soc.curve_id import AnyCurve
-from ecc_soc.driver.advice import other_curve, presets_with, too_large
+from ecc_soc.driver.advice import no_core_for, other_curve, presets_with, too_large
 from ecc_soc.driver.protocols.rsa import check_key
 from ecc_soc.driver.transports.meter import Meter
 from ecc_soc.serial.bus import SerialBus, erasing, open_bus
@@ -175,8 +175,10 @@ def check_curve(arguments: Namespace, curve: Curve) -> None:
     """Refuses a curve that the simulated core cannot take."""
     _refuse_other(arguments, curve)
     require(arguments, Command.LOAD_CURVE, curve.bits)
-    if (core := simulated_core(arguments)) and curve.bits > core.curve_limit:
-        raise ValueError(too_large("curve", curve.bits, core.curve_limit, Command.LOAD_CURVE))
+    if (core := simulated_core(arguments)) and curve.bits > (
+        limit := max(kind.curve_limit for kind in core.kinds)
+    ):
+        raise ValueError(too_large("curve", curve.bits, limit, Command.LOAD_CURVE))
 
 
 def check_25519(arguments: Namespace) -> None:
@@ -186,14 +188,22 @@ def check_25519(arguments: Namespace) -> None:
 
 
 def _refuse_other(arguments: Namespace, curve: AnyCurve) -> None:
-    if (core := simulated_core(arguments)) and core.fixed_curve not in (None, curve):
-        raise ValueError(other_curve(core.fixed_curve, curve))
+    core = simulated_core(arguments)
+    if core and all(kind.fixed_curve not in (None, curve) for kind in core.kinds):
+        raise ValueError(
+            no_core_for(curve) if core.beside else other_curve(core.fixed_curve, curve)
+        )
 
 
 def check_modulus(arguments: Namespace, modulus: int) -> None:
     """Refuses a modulus that is too large for the simulated core."""
-    if (core := simulated_core(arguments)) and (bits := modulus.bit_length()) > core.max_bits:
-        raise ValueError(too_large("modulus", bits, core.max_bits, Command.MODEXP))
+    if (core := simulated_core(arguments)) and (bits := modulus.bit_length()) > widest(core):
+        raise ValueError(too_large("modulus", bits, widest(core), Command.MODEXP))
+
+
+def widest(core: Configuration) -> int:
+    """Returns the bits of the widest number that any of a peripheral's cores takes."""
+    return max(kind.max_bits for kind in core.kinds)
 
 
 def require(arguments: Namespace, command: Command, bits: int = 0) -> None:
@@ -207,7 +217,7 @@ def check_rsa_key(arguments: Namespace, key: ecc_soc.RsaKey) -> None:
     """Refuses an RSA key that is too large for the simulated core."""
     check_modulus(arguments, key.n)
     if core := simulated_core(arguments):
-        check_key(key, core.max_bits)
+        check_key(key, widest(core))
 
 
 def _require_built_in_commands(arguments: Namespace) -> None:

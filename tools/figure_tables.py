@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ecc_cli.benchmark import stored
+from ecc_cli.benchmark import scaling, stored
 from ecc_cli.benchmark.cycles import CURVES
-from ecc_cli.benchmark.goals import MOST_AREA, TARGET_MS
+from ecc_cli.benchmark.goals import MOST_AREA, TARGET_MS, TARGET_RATES
 from ecc_cli.benchmark.headline import BASELINE, FAST, FAST_RSA, TIMES, WIDE, headline
 from ecc_cli.benchmark.labels import JOB_FIGURES, OPERATIONS, RESOURCES
 from ecc_cli.benchmark.report import PEER_COLUMNS, PEERS, Figures
@@ -26,6 +26,7 @@ USERS_BASES = [name for name, base in BASES.items() if not base.is_comparison]
 SAMPLES = [sample for sample, _ in stored.OPTION_SAMPLES.values()]
 _FOR_ONE = [*(name for name in USERS_BASES if BASES[name].configuration.fixed_curve), WIDE]
 _FOR_ANY = [name for name in USERS_BASES if name not in _FOR_ONE]
+_CHIP = "P-256+x8"
 _HEADLINE = (
     *("mul_ms", "sign_ms", "verify_ms", "verify_known_ms", "x25519_ms", "ed25519_sign_ms"),
     *("ed25519_verify_known_ms", "p384_ms", "p521_ms"),
@@ -81,6 +82,12 @@ def _headline(figures: Figures) -> str:
         "[Amiet, Curiger and Zbinden](docs/design/papers.md),\n"
         "  which also takes any curve, on the same part."
     )
+    if rates := figures["queues"].get(_CHIP, {}).get("jobs_a_second", {}).get(scaling.LARGEST):
+        lines.append(
+            f"- **A whole {scaling.LARGEST}** of [many cores](docs/guides/many-cores.md), `{_CHIP}`, "
+            f"verifies {rates['verify_with_table']:,} signatures a second,\n"
+            f"  or {rates['verify_known']:,} under known keys, and makes {rates['sign']:,}."
+        )
     return "\n".join([*lines, "", _table(header, rows)])
 
 
@@ -179,6 +186,36 @@ def _times(figures: Figures) -> str:
     return _table(["Core", "Operation", "ms", "Goal", software["version"]], rows)
 
 
+def _rates(figures: Figures) -> str:
+    rows = []
+    for name, targets in TARGET_RATES.items():
+        queue = figures["queues"].get(name, {})
+        rates, title = queue.get("jobs_a_second", {}).get(scaling.LARGEST, {}), f"`{name}`"
+        for kind, cycles in queue.get("cycles_a_job", {}).items():
+            share = f"{queue['efficiency'][kind]:.1%}"
+            rows.append(
+                [title, OPERATIONS[kind], cycles, share, rates.get(kind), targets.get(kind)]
+            )
+            title = ""
+    return _table(["Core", "Job", "Cycles a job", "Share", "Jobs a second", "Goal"], rows)
+
+
+def _chips(figures: Figures) -> str:
+    rows = (
+        [
+            f"`{name}`",
+            part,
+            " / ".join(figure(area[key]) for key in RESOURCES),
+            area["fmax_mhz"],
+            queue["jobs_a_second"][part]["verify_with_table"],
+        ]
+        for part in scaling.PARTS
+        for name, queue in figures["queues"].items()
+        if (area := queue.get("parts", {}).get(part))
+    )
+    return _table(["Core", "Part", "Area", "MHz", "Verifications a second"], rows)
+
+
 def _peers(figures: Figures) -> str:
     ours = {
         **dict.fromkeys((WIDE, "P-256"), ("P-256's", "This page")),
@@ -217,18 +254,23 @@ TABLES: dict[Path, dict[str, Callable[[Figures], str]]] = {
         "stored keys": _operations(_STORED, [*USERS_BASES, "fast+keys"]),
         "hashing": _hashing,
         "times": _times,
+        "rates": _rates,
+        "chips": _chips,
         "peers": _peers,
         "tools": _tools,
     },
 }
 
 
+def derived(figures: Figures) -> Figures:
+    """Returns the stored figures, with the times and rates that follow from them."""
+    queues = scaling.with_rates(figures.get("queues", {}))
+    return figures | {"cores": stored.with_times(figures["cores"]), "queues": queues}
+
+
 def filled(path: Path, figures: Figures) -> str:
     """Returns a page's text, with each of its tables made afresh from `figures`."""
-    text, figures = (
-        path.read_text("utf-8"),
-        figures | {"cores": stored.with_times(figures["cores"])},
-    )
+    text, figures = path.read_text("utf-8"), derived(figures)
     for name, make in TABLES[path].items():
         found = re.search(f"<!-- {name} -->\n(.*?)<!-- /{name} -->", text, re.DOTALL)
         if found is None:

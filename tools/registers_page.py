@@ -14,6 +14,7 @@ from ecc_core.abi import (
     slot_name,
 )
 from ecc_core.abi.commands import Command
+from ecc_core.abi.jobs import JOB_COMMANDS, operand_slots, result_slots
 from ecc_soc import registers
 from ecc_soc.registers import REGISTERS, Field, Register, slot_address
 
@@ -47,6 +48,11 @@ def _command(command: Command) -> tuple[str, ...]:
     return (str(record.code), record.name, record.summary, needs, *operands, errors)
 
 
+def _job(command: Command) -> tuple[str, ...]:
+    orders = operand_slots(command.definition), result_slots(command.definition)
+    return command.name, *(", ".join(map(slot_name, slots)) for slots in orders)
+
+
 def _addresses(register: Register) -> str:
     last = register.address + registers.WORD_BYTES * (register.words - 1)
     return f"`{register.address:#06x}`" + f" to `{last:#06x}`" * (register.words > 1)
@@ -72,7 +78,8 @@ def page() -> str:
     slots = ((f"`{slot_address(s):#06x}`", s.name, _access(s), describe(s)) for s in Slot)
     commands = map(_command, Command)
     outcomes = ((f"`{o.value:#04x}`", o.name, describe(o)) for o in Outcome)
-    settings = (*REGISTERS, *registers.KEY_REGISTERS)
+    header = ((field.name, _bits(field), field.meaning) for field in registers.RESULT_HEADER.fields)
+    settings = (*REGISTERS, *registers.KEY_REGISTERS, *registers.QUEUE_REGISTERS)
     locked = ", ".join(register.name for register in settings if register.locked_while_busy)
     return f"""# Register map
 
@@ -101,6 +108,21 @@ Only a core with FEATURES.sha2 has these.
 [Hashing](../guides/hashing.md#over-the-bus) says how to use them.
 
 {_registers(registers.HASH_REGISTERS)}
+
+## Queue registers
+
+Only a peripheral with FEATURES.queue has these.
+[Many cores](../guides/many-cores.md#over-the-bus) says how to use them.
+
+{_registers(registers.QUEUE_REGISTERS)}
+
+Each result starts with this header:
+
+{_table("Field, Bits, Meaning", header)}
+
+These commands can be jobs. A job has its operands in this order, and its result these numbers:
+
+{_table("Command, Operands, Results", map(_job, JOB_COMMANDS))}
 
 ## Operand window
 
@@ -155,7 +177,9 @@ These change nothing, read as zero, and set EVENTS.refused:
 - a read of a write-only slot, or a write to anything read-only;
 - a write to a register without all four byte lanes;
 - while busy or just after ABORT, any access to the window, and a write to any of {locked};
-- a read of HASH_DIGEST unless HASH_STATUS.done is 1.
+- a read of HASH_DIGEST unless HASH_STATUS.done is 1;
+- a write to JOB_DATA or JOB while QUEUE_STATUS.room is 0, or of more words than any job has;
+- ACKNOWLEDGE with no result, or a read of RESULTS beyond the last.
 
 A refused write to a hash register also [spoils the hash](../guides/hashing.md#over-the-bus).
 """

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ecc_cli.benchmark import cores, hardware, plot, software, stored, whole_jobs
+from ecc_cli.benchmark import cores, hardware, plot, scaling, software, stored, whole_jobs
 from ecc_cli.benchmark.hashing import cycles_a_byte
 from ecc_cli.benchmark.headline import BASELINE, FAST, FAST_RSA, WIDE
 from ecc_cli.benchmark.whole_jobs.jobs import JOBS, RSA
@@ -73,6 +73,21 @@ def update(
             figures["cores"] = {each: merged[each] for each in CORES if each in merged}
             _write(path, figures)
             print(name, *changes(old, new), sep="\n  ", flush=True)
+
+
+def update_queues(path: Path, names: Sequence[str], cache: Path, *, tools: bool, jobs: int) -> None:
+    """Measures the designs of many cores among `names`. Without `tools`, area and clock are kept."""
+    figures, sources = stored.load(path), _source_digest()
+    with hardware.background(jobs, cache) as submit:
+        parts = {name: scaling.route(name, submit, routes=True) for name in names if tools}
+        for name in names:
+            count = partial(scaling.count_cycles, cores.find(name))
+            queues = figures.get("queues", {})
+            new = queues.get(name, {}) | _cached(cache / f"queue-1-{name}-{sources}.json", count)
+            queues[name] = new | ({"parts": parts[name]()} if tools else {})
+            figures["queues"] = {each: queues[each] for each in scaling.NAMES if each in queues}
+            _write(path, figures)
+            print(name, queues[name], flush=True)
 
 
 def update_whole_jobs(path: Path, names: Sequence[str], cache: Path) -> None:
@@ -134,7 +149,12 @@ def main() -> None:
     parser = ArgumentParser(description="Measures the published figures again.")
     add = parser.add_argument
     add("--cache", required=True, type=Path, metavar="DIR", help="keep results here, to resume")
-    add("--core", action="append", choices=CORES, help="only this core; repeatable")
+    add(
+        "--core",
+        action="append",
+        choices=(*CORES, *scaling.NAMES),
+        help="only this core; repeatable",
+    )
     routing = parser.add_mutually_exclusive_group().add_argument
     seeds = {"type": integer_from(1, stored.SEEDS), "default": stored.SEEDS, "metavar": "N"}
     routing("--seeds", **seeds, help="route fewer placements; the page then says how many")
@@ -143,17 +163,23 @@ def main() -> None:
     add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="tools to run at once")
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
-    names, count = arguments.core or CORES, 0 if arguments.no_route else arguments.seeds
+    chosen, count = (
+        arguments.core or (*CORES, *scaling.NAMES),
+        0 if arguments.no_route else arguments.seeds,
+    )
+    names, queues = ([n for n in chosen if n in group] for group in (CORES, scaling.NAMES))
     try:
         if arguments.only != "whole-jobs":
             area, jobs = arguments.only != "cycles", arguments.jobs
             update(stored.PATH, names, arguments.cache, seeds=count * area, jobs=jobs, area=area)
+            update_queues(stored.PATH, queues, arguments.cache, tools=count * area > 0, jobs=jobs)
         if arguments.only in (None, "whole-jobs"):
             update_whole_jobs(stored.PATH, names, arguments.cache)
     finally:
         figure_tables.main()
-        timed = {"cores": stored.with_times(stored.load()["cores"])}
-        figure_tables.PAGE.with_name("times.png").write_bytes(plot.draw(timed))
+        figures = figure_tables.derived(stored.load())
+        for name, draw in (("times.png", plot.draw), ("rates.png", plot.draw_rates)):
+            figure_tables.PAGE.with_name(name).write_bytes(draw(figures))
 
 
 if __name__ == "__main__":

@@ -3,12 +3,12 @@
 import operator
 from collections.abc import Callable
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from ecc_boards.catalog import BOARDS
 
-from . import hashing
+from . import hashing, scaling
 from .headline import BASELINE, FAST, FAST_RSA, WIDE
 from .labels import OPERATIONS, RESOURCES
 from .report import Figures
@@ -37,6 +37,16 @@ TARGET_MS = {
     },
     FAST_RSA: {"RSA-2048 sign": 8.5},
 }
+TARGET_RATES = {
+    "P-256+x8": {
+        "verify_with_table": 18_000,
+        "verify_known": 36_000,
+        "ecdh": 20_000,
+        "sign": 50_000,
+    },
+    "fast+x4": {"verify_with_table": 5_500},
+}
+"""Jobs a second, on an LFE5U-85F."""
 _SMALL = {"dsp": 20, "lut": 8000}
 MOST_AREA = {
     **dict.fromkeys(("P-256", "Curve25519", "secp256k1"), _SMALL),
@@ -72,6 +82,10 @@ def _cost_of_changing(figures: Figures) -> float:
     return cycles["Sign, P-256 and Ed25519 in turn"] / apart
 
 
+def _efficiency(name: str, figures: Figures) -> float:
+    return min(figures["queues"][name]["efficiency"].values())
+
+
 _AT_MOST, _AT_LEAST = "at most", "at least"
 _GOALS: list[tuple[str, str, float, Callable[[Figures], float]]] = [
     *(
@@ -88,6 +102,20 @@ _GOALS: list[tuple[str, str, float, Callable[[Figures], float]]] = [
         (f"{core}: {RESOURCES[key]} on ECP5", _AT_MOST, most, _at("cores", core, "ecp5", key))
         for core, limits in MOST_AREA.items()
         for key, most in limits.items()
+    ),
+    *(
+        (
+            f"{name}: {OPERATIONS[kind]}, jobs a second",
+            _AT_LEAST,
+            rate,
+            _at("queues", name, "jobs_a_second", scaling.LARGEST, kind),
+        )
+        for name, targets in TARGET_RATES.items()
+        for kind, rate in targets.items()
+    ),
+    *(
+        (f"{name}: least share of its cores' rate", _AT_LEAST, 0.95, partial(_efficiency, name))
+        for name in scaling.NAMES
     ),
     ("fast: loading P-256, cycles", _AT_MOST, 7000, _at("cores", "fast", "setup_cycles", "P-256")),
     ("fast: signing on two curves in turn / apart", _AT_MOST, 1.02, _cost_of_changing),

@@ -14,7 +14,7 @@ from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 
-from fpmm.cells import FAMILIES, Family
+from fpmm.cells.family import Family, find_target
 from fpmm.flow import synthesis
 from fpmm.flow.harness import Harness
 from fpmm.flow.tools import tool_threads
@@ -41,20 +41,23 @@ def background(jobs: int, cache: Path | None) -> Iterator[Callable[..., Future[d
 
 
 def implement(
-    make: Callable[[Family], Design], name: str, seeds: Sequence[int], cache: Path | None = None
+    make: Callable[[Family], Design],
+    target: str | Family,
+    seeds: Sequence[int],
+    cache: Path | None = None,
 ) -> dict[str, Any]:
     """Returns a design's area in a family and, if that has a router, the median clock of `seeds`.
 
     The tools are deterministic, so `cache` keeps the area, the netlist and each seed's clock, under
     a digest of the RTL and of the tools' versions and options. More seeds later repeat nothing.
     """
-    family = FAMILIES[name]
+    family = find_target(target)
     with scratch_directory() as scratch:
         netlist = scratch / synthesis.NETLIST
         entry = _Entry(cache, _inputs(make, family)) if cache else _Entry(scratch, [])
 
         def area() -> dict[str, Any]:
-            report = asdict(synthesis.synthesise(lambda: make(family), name))
+            report = asdict(synthesis.synthesise(lambda: make(family), family))
             return {key: value for key, value in report.items() if value is not None}
 
         def synthesised() -> str:

@@ -10,6 +10,7 @@ OPERATIONS = {
     "verify_known": "ECDSA verify, known key",
     "load_25519": "Curve25519 setup",
     "x25519": "X25519",
+    "ecdh": "ECDH",
     **{curve: f"k*P on {curve}" for curve in ("P-256", "secp256k1", "P-384", "P-521")},
     "sha256": "SHA-256, each byte",
     "sha512": "SHA-512, each byte",

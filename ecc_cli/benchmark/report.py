@@ -8,6 +8,7 @@ from ..tables import table
 from .cycles import CURVES
 from .headline import TIMES
 from .labels import JOB_FIGURES, OPERATIONS
+from .scaling import PARTS
 
 Figures = dict[str, Any]
 
@@ -57,7 +58,12 @@ def render(figures: Figures) -> str:
     """Returns all the tables of a benchmark run, as text."""
     cores = figures["cores"]
     on_curves = {name: core for name, core in cores.items() if "cycles" in core}
-    designs = {**cores, **figures["multipliers"]}
+    queues = figures.get("queues", {})
+    designs = {
+        **cores,
+        **{name: each.get("parts", {}) for name, each in queues.items()},
+        **figures["multipliers"],
+    }
     area_keys = ("dsp", "lut", "ff", "bram", "fmax_mhz", "logic_ns")
     curves = [
         *dict.fromkeys((*CURVES, *(name for core in on_curves.values() for name in core["cycles"])))
@@ -104,12 +110,20 @@ def render(figures: Figures) -> str:
                 for job, found in jobs.items()
             ),
         ),
+        "Many cores: batches through the C driver": table(
+            ["Core", "Job", "Cycles a job", "Share of its cores' rate", "Jobs a second"],
+            (
+                [name, OPERATIONS[kind], cycles, queue["efficiency"][kind], _rates(queue, kind)]
+                for name, queue in queues.items()
+                for kind, cycles in queue["cycles_a_job"].items()
+            ),
+        ),
         "Area and clock": table(
             ["Design", "Family", "DSP", "LUT", "FF", "Block RAM", "MHz", "Logic ns", "MHz by seed"],
             (
                 [name, family, *map(area.get, area_keys), _seeds(area)]
                 for name, design in designs.items()
-                for family in ("ecp5", "xc7", "ice40")
+                for family in ("ecp5", "xc7", "ice40", *PARTS)
                 if (area := design.get(family))
             ),
         ),
@@ -144,6 +158,11 @@ def _cycles(core: Figures, curve: str) -> str | None:
     if curve not in core["cycles"]:
         return None
     return f"{core['cycles'][curve]:,} ({core['setup_cycles'][curve]:,})"
+
+
+def _rates(queue: Figures, kind: str) -> str | None:
+    rates = queue["jobs_a_second"].items()
+    return ", ".join(f"{rate[kind]:,} on an {part}" for part, rate in rates) or None
 
 
 def _seeds(area: Figures) -> str | None:

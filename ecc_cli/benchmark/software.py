@@ -37,7 +37,7 @@ def parse(output: str) -> dict[str, float]:
     """Returns the milliseconds of each operation, from the output of `openssl speed -mr`."""
     rows = (line.split(":") for line in output.splitlines() if line.startswith("+F"))
     return {
-        name: round(1000 / float(rate), 3)
+        name: round(1000 / float(rate), 4)
         for kind, _, bits, *rates in rows
         for name, rate in zip(_RATES.get((kind, bits), ()), rates, strict=False)
         if name

@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
 from concurrent.futures import as_completed
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -17,7 +17,17 @@ from fpmm.sim.check import check
 from fpmm.support.extras import require
 from fpmm.support.progress import progress_bar
 
-from ..benchmark import compiler, cores, cycles, hardware, report, secure_boot, software, whole_jobs
+from ..benchmark import (
+    compiler,
+    cores,
+    cycles,
+    hardware,
+    report,
+    scaling,
+    secure_boot,
+    software,
+    whole_jobs,
+)
 from ..benchmark.goals import goals
 from ..benchmark.hashing import cycles_a_byte
 from ..benchmark.headline import BASELINE, FAST, FAST_RSA, headline
@@ -42,7 +52,9 @@ def configure(parser: ArgumentParser) -> None:
         help=f"a base with any options; repeatable (default: {', '.join(USUAL)})",
     )
     which.add_argument(
-        "--all", action="store_true", help="every core, the multipliers and secure boot: slow"
+        "--all",
+        action="store_true",
+        help="every core, whole chips, the multipliers and secure boot: slow",
     )
     parser.add_argument(
         "--seeds",
@@ -55,6 +67,12 @@ def configure(parser: ArgumentParser) -> None:
         "--cache", type=output_path, metavar="DIR", help="keep and reuse area and clock figures"
     )
     parser.add_argument("--plot", type=output_path, metavar="FILE", help="draw the times, as a PNG")
+    parser.add_argument(
+        "--plot-rates",
+        type=output_path,
+        metavar="FILE",
+        help="draw the jobs a second of many cores against their number, as a PNG",
+    )
     parser.add_argument(
         "--cycles-only", action="store_true", help="neither synthesise nor time whole jobs"
     )
@@ -76,14 +94,20 @@ def _core_name(name: str) -> str:
 
 
 def run(arguments: Namespace) -> Result:
-    if arguments.plot is None:
+    if not (arguments.plot or arguments.plot_rates):
         return _measure(arguments)
     require("matplotlib", extra="plot")
     from ..benchmark import plot
 
-    with own_file(arguments.plot, plot.MARK.encode()) as image:
+    with ExitStack() as stack:
+        wanted = (arguments.plot, plot.draw), (arguments.plot_rates, plot.draw_rates)
+        mark = plot.MARK.encode()
+        images = [
+            (stack.enter_context(own_file(path, mark)), draw) for path, draw in wanted if path
+        ]
         result = _measure(arguments)
-        image.write_bytes(plot.draw(result.data))
+        for image, draw in images:
+            image.write_bytes(draw(result.data))
     return result
 
 
@@ -94,13 +118,17 @@ def _measure(arguments: Namespace) -> Result:
     tools = hardware.tool_versions(routing=bool(seeds) and not arguments.cycles_only)
     figures: dict[str, Any] = {"tools": tools}
     figures |= {"simulator": cycles.simulator_speed(), "cores": {}, "multipliers": {}}
-    figures["software"] = {} if arguments.core else software.measure()
+    figures["software"] = software.measure() if arguments.plot_rates or not arguments.core else {}
     if not arguments.core:
         figures["compiler"] = compiler.compile_times()
         figures["hashing"] = cycles_a_byte()
     entries, units = figures["cores"], figures["multipliers"]
     jobs: list[Job] = []
-    for name in dict.fromkeys(arguments.core or (cores.ALL if arguments.all else USUAL)):
+    names = dict.fromkeys(
+        arguments.core or ((*cores.ALL, *scaling.NAMES) if arguments.all else USUAL)
+    )
+    queues: dict[str, Any] = {name: {} for name in names if cores.find(name).has_queue}
+    for name in (name for name in names if name not in queues):
         entries[name] = entry = {}
         core = cores.find(name)
         jobs += [(entry, family, cores.peripheral(core)) for family in cores.families(core)]
@@ -108,7 +136,9 @@ def _measure(arguments: Namespace) -> Result:
         verdict = check(partial(catalog.make, name, bits=_MULTIPLIER_BITS), vectors=100)
         units[name] = entry = asdict(verdict)
         jobs += [(entry, family, partial(_multiplier, name)) for family in families]
-    with _implementing([] if arguments.cycles_only else jobs, seeds, arguments):
+    with _implementing([] if arguments.cycles_only else jobs, seeds, arguments) as submit:
+        routed = () if arguments.cycles_only else queues
+        parts = {name: scaling.route(name, submit, routes=bool(seeds)) for name in routed}
         for name, entry in entries.items():
             core = cores.find(name)
             entry |= cores.count_cycles(core)
@@ -116,11 +146,18 @@ def _measure(arguments: Namespace) -> Result:
                 entry |= cycles.profile(core)
         if arguments.all:
             figures["secure_boot"] = secure_boot.measure()
+        for name, entry in queues.items():
+            entry |= scaling.count_cycles(cores.find(name))
+        for name, wait in parts.items():
+            queues[name]["parts"] = wait()
     if not arguments.cycles_only:  # last, when no tool competes for the machine
-        named = (name for name in arguments.core or [FAST] if name not in (FAST_RSA, BASELINE))
+        named = (
+            name for name in arguments.core or [FAST] if name not in (FAST_RSA, BASELINE, *queues)
+        )
         figures["whole_jobs"] = {name: whole_jobs.measure(name) for name in named}
 
     figures["cores"] = with_times(entries)
+    figures["queues"] = scaling.with_rates(queues)
     for unit in units.values():
         if "xc7" in unit:
             unit["dsp_cycles"] = unit["xc7"]["dsp"] * unit["interval"]
@@ -135,14 +172,17 @@ def _multiplier(name: str, family: Family) -> Design:
 
 
 @contextmanager
-def _implementing(jobs: list[Job], seeds: range, arguments: Namespace) -> Iterator[None]:
-    """Synthesises and routes `jobs` while the body runs, and puts each result in its entry."""
+def _implementing(jobs: list[Job], seeds: range, arguments: Namespace) -> Iterator[Any]:
+    """Synthesises and routes `jobs` while the body runs, and puts each result in its entry.
+
+    It yields the function that queues further designs.
+    """
     with hardware.background(arguments.jobs, arguments.cache) as submit:
         running = {
             submit(make, family, seeds): (entry, family)
             for entry, family, make in sorted(jobs, key=lambda job: not FAMILIES[job[1]].router)
         }
-        yield
+        yield submit
         with progress_bar("Designs", len(jobs)) as progress:
             for done, future in enumerate(as_completed(running), start=1):
                 entry, family = running[future]

@@ -8,6 +8,7 @@ from ecc_soc.keys.numbers import parse_integer
 
 from .. import options
 from ..files.numbers import add_secret, read_secrets
+from ..options import widest
 from ..result import Result
 
 
@@ -46,7 +47,7 @@ def run(arguments: Namespace) -> Result:
     options.require_rsa(arguments)
     options.check_modulus(arguments, numbers[-1])
     if core := options.simulated_core(arguments):
-        check_power(core.max_bits, *numbers, **choices)
+        check_power(widest(core), *numbers, **choices)
     with options.accelerator(arguments) as device:
         result = device.modexp(*numbers, **choices)
     return Result({"result": hex(result)} | options.cycle_counts(device))

@@ -7,10 +7,10 @@ from typing import Any
 
 from ecc_boards.catalog import BOARDS
 from ecc_core import Command, Configuration
-from ecc_core.config.options import OPTIONS, with_options
+from ecc_core.config.options import MANY, OPTIONS, with_options
 from ecc_core.config.presets import BASES
 
-from ..benchmark import stored
+from ..benchmark import scaling, stored
 from ..benchmark.labels import OPERATIONS, RESOURCES
 from ..result import Result
 
@@ -61,7 +61,18 @@ def describe(figures: dict[str, Any]) -> list[Entry]:
         entry = {"name": name, "kind": "option", "purpose": option.purpose}
         entry |= {"is_comparison": False, "commands": added}
         entries.append(entry | _measured(figures, sample, [operation]))
-    return entries
+    return [*entries, _many_cores(figures)]
+
+
+def _many_cores(figures: dict[str, Any]) -> Entry:
+    """The option's figures are those of a full chip. Its cycles are for each job of a batch."""
+    name = scaling.NAMES[0]
+    queue = figures.get("queues", {}).get(name, {})
+    core = {"operations": queue.get("cycles_a_job", {})}
+    core |= {"ecp5": queue["parts"][scaling.LARGEST]} if "parts" in queue else {}
+    entry = {"name": MANY, "kind": "option", "purpose": "N cores behind one job queue"}
+    entry |= {"is_comparison": False, "commands": []}
+    return entry | _measured(figures | {"cores": {name: core}}, name, ["verify_with_table"])
 
 
 def _commands(core: Configuration) -> list[str]:

@@ -31,7 +31,8 @@ def find_core(text: str) -> NamedCore:
             return NamedCore(text, resolve(text))
         path = Path(text)
         known = set(sys.modules)
-        configuration = read_variable(path, "core", _compiles, "an ecc_core.Configuration")
+        wanted = "an ecc_core.Configuration, or a list of cores"
+        configuration = resolve(read_variable(path, "core", _compiles, wanted))
         imported = (
             getattr(sys.modules[name], "__file__", None) for name in sys.modules.keys() - known
         )
@@ -42,4 +43,4 @@ def find_core(text: str) -> NamedCore:
 
 def _compiles(value: object) -> bool:
     """Compiles the microcode now, so that an error can name the line of the user's file."""
-    return isinstance(value, Configuration) and bool(value.microcode)
+    return isinstance(value, Configuration | list) and bool(resolve(value).definitions)

@@ -80,10 +80,12 @@ def with_options(core: Configuration, names: Iterable[str]) -> Configuration:
 
 def behind_one_queue(groups: Sequence[Configuration]) -> Configuration:
     """Returns the peripheral that has all those cores. Many cores for one curve become `dense`."""
-    parts = [replace(part, beside=()) for group in groups for part in (group, *group.beside)]
+    first, *others = parts = [part for group in groups for part in (group, *group.beside)]
     is_crowded = sum(part.rows * (part.cores or 1) for part in parts) >= _DENSE_ROWS
-    first, *others = (
-        replace(part, cores=part.cores or 1, dense=part.dense or (is_crowded and bool(part.curve)))
-        for part in parts
-    )
-    return replace(first, beside=tuple(others), sha2=any(part.sha2 for part in parts))
+
+    def placed(part: Configuration, **changes: Any) -> Configuration:
+        return replace(part, dense=part.dense or (is_crowded and bool(part.curve)), **changes)
+
+    beside = tuple(placed(part, beside=(), sha2=False) for part in others)
+    sha2 = any(part.sha2 for part in parts)
+    return placed(first, cores=first.cores or 1, beside=beside, sha2=sha2)

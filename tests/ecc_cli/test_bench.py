@@ -1,8 +1,19 @@
 from dataclasses import make_dataclass
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
 
-from ecc_cli.benchmark import cores, goals, hardware, headline, report, software, whole_jobs
+from ecc_cli.benchmark import (
+    cores,
+    goals,
+    hardware,
+    headline,
+    report,
+    software,
+    throughput,
+    whole_jobs,
+)
 from ecc_cli.benchmark.labels import JOB_FIGURES
 from ecc_cli.benchmark.whole_jobs import by_command, in_python
 from ecc_cli.benchmark.whole_jobs.jobs import JOBS
@@ -114,3 +125,19 @@ def test_whole_jobs_by_every_way():
     figures = whole_jobs.measure("P-256", JOBS[:2])
     assert [{*job} for job in figures.values()] == [{*JOB_FIGURES}] * 2
     assert all(job["c_cycles"] >= job["c_cycles_with_sha2"] for job in figures.values())
+
+
+def test_many_cores_are_timed_through_c_and_plotted(tmp_path, monkeypatch):
+    monkeypatch.setattr(throughput.measure, "__defaults__", (("verify_known", "sign"), 16))
+    monkeypatch.setattr(software, "measure", lambda: {"version": "OpenSSL 3", "sign_ms": 0.02})
+    monkeypatch.setattr(hardware, "implement", lambda *arguments: {"dsp": 32, "fmax_mhz": 100.0})
+    figures = fpmm_json("bench", "--core", "P-256+x2", "--plot-rates", tmp_path / "a.png")
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    queue = figures["queues"]["P-256+x2"]
+    assert queue["jobs_a_second"]["LFE5U-45F"]["sign"] == round(1e8 / queue["cycles_a_job"]["sign"])
+    assert all(0.95 < share < 1.02 for share in queue["efficiency"].values())
+    assert "on an LFE5U-85F" in report.render(figures)
+
+    monkeypatch.setattr(throughput, "_ECDSA", ec.ECDSA(SHA256()))  # which hashes the digest again
+    with pytest.raises(DeviceError, match="is wrong"):
+        throughput.measure(cores.find("P-256+x2"), ["sign"], 2)

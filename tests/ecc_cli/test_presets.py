@@ -35,6 +35,7 @@ def test_the_bases():
 
 def test_the_options():
     options = listed("option")
+    assert options.pop("xN")["measured_on"] == "P-256+x8"
     assert list(options) == list(OPTIONS) == list(stored.OPTION_SAMPLES)
     assert all(each["measured_on"].endswith(f"+{name}") for name, each in options.items())
     assert "SIGN_STORED" in options["keys"]["commands"]

@@ -14,6 +14,7 @@
 #include "ecc_hash.h"
 #include "ecc_jobs.h"
 #include "ecc_keys.h"
+#include "ecc_queue.h"
 #include "ecc_soft_sha512.h"
 #include "ecc_tagged_hash.h"
 
@@ -154,6 +155,23 @@ static ecc_status tagged_sha512(void) {
     return status;
 }
 
+/* A job goes by its number, in the argument after any curve or hasher, and has two buffers here. */
+static ecc_job jobs[64];
+static uint8_t outputs[64][2][128];
+#define JOB(index) &jobs[number(index)]
+#define OUTPUT(index, which) outputs[number(index)][which]
+
+static int next_job(void) {
+    const ecc_job *job = ecc_next_job(&device);
+    return job != NULL ? (int)(job - jobs) : 0xff;
+}
+
+static ecc_status job_status(void) {
+    memcpy(a[1], OUTPUT(0, 0), length[1]);
+    memcpy(a[2], OUTPUT(0, 1), length[2]);
+    return jobs[number(0)].status;
+}
+
 int attest(ecc_device *, const uint8_t[32], uint8_t[64]); /* the manual's */
 
 #define N(index) ((ecc_number){a[index], length[index]})
@@ -238,6 +256,17 @@ static uint32_t call(const char *name) {
     DRIVER(lock_label_25519, d, USAGE(0), a[1], length[1]);
     DRIVER(lock_derivation, d);
     DRIVER(random, d, a[0], length[0]);
+    DRIVER(cores, d);
+    DRIVER(submit_verify, d, JOB(1), curve(), a[2], a[3], a[4], length[4], a[5], a[6]);
+    DRIVER(submit_ecdh, d, JOB(1), curve(), a[2], a[3], a[4], OUTPUT(1, 0));
+    DRIVER(submit_ecdsa_sign, d, JOB(1), curve(), &(ecc_hasher){hash, "SHA256", ECC_HASHER_SHA256},
+           a[2], a[3], length[3], number(4), OUTPUT(1, 0), OUTPUT(1, 1));
+    DRIVER(submit_x25519, d, JOB(0), a[1], a[2], OUTPUT(0, 0));
+    DRIVER(submit_ed25519_verify, d, JOB(1), hasher(), a[2], a[3], length[3], a[4]);
+    DRIVER(wait_for_job, d, JOB(0));
+    ON(next_job, next_job());
+    ON(job_status, job_status());
+    ON(interrupt_at, (ecc_interrupt_at(d, (uint8_t)number(0)), 0));
     ON(run, run());
     ON(soft_sha512, soft_sha512());
     ON(tagged_sha512, tagged_sha512());

@@ -130,7 +130,9 @@ class JobQueue:
                 break
             reads.append(Read(RESULTS.address + WORD_BYTES * offset, words))
             offset += 1 + len(job.outputs) * job.words
-        steps += map(self._submitting, new)
+        for job in new:
+            job.tag = next(self._tags) % _TAGS
+            steps.append(submission(job))
         if reads:
             limit = sum(self._device.time_limit(job.command, job.size) for job in self._unread)
             ready = Wait(QUEUE_STATUS.address, 1 << registers.QUEUE_READY.low, limit, high=True)
@@ -144,14 +146,6 @@ class JobQueue:
             self._unacknowledged += 1
         return len(reads)
 
-    def _submitting(self, job: Job) -> Write:
-        """Returns the one write of a job, which ends at the register JOB."""
-        job.tag = next(self._tags) % _TAGS
-        numbers = (job.numbers[slot] for slot in sorted(job.numbers))
-        words = [word for number in numbers for word in split(number, WINDOW_WORD_BITS, job.words)]
-        words += [job.curve, JOB.pack(command=job.command, words=job.words, tag=job.tag)]
-        return Write(JOB.address - WORD_BYTES * (len(words) - 1), words)
-
     def _transfer(self, steps: Sequence[Step], reads: Sequence[Read]) -> list[list[int]]:
         """Makes the steps and the reads, and checks that the queue has just the jobs it should."""
         *words, (status, clock) = transfer(
@@ -162,6 +156,14 @@ class JobQueue:
         if state["room"] != self.entries - held or state["results"] < len(reads):
             raise DeviceError(_DISTURBED)
         return words
+
+
+def submission(job: Job) -> Write:
+    """Returns the one write of a job, which ends at the register JOB."""
+    numbers = (job.numbers[slot] for slot in sorted(job.numbers))
+    words = [word for number in numbers for word in split(number, WINDOW_WORD_BITS, job.words)]
+    words += [job.curve, JOB.pack(command=job.command, words=job.words, tag=job.tag)]
+    return Write(JOB.address - WORD_BYTES * (len(words) - 1), words)
 
 
 def _take(job: Job, words: Sequence[int]) -> None:

@@ -1,8 +1,7 @@
 """The peripheral and its C driver, as files for people who do not use Amaranth."""
 
-from ecc_core import Configuration
 from ecc_core.config.configuration import for_cell
-from ecc_core.config.presets import resolve
+from ecc_core.config.presets import Cores, resolve
 from fpmm.cells import PORTABLE, Family
 from fpmm.export.module_names import check_name
 from fpmm.export.multiplier import MARK
@@ -19,7 +18,7 @@ __all__ = ["core_files"]
 
 
 def core_files(
-    core: str | Configuration = "default",
+    core: Cores = "default",
     family: Family = PORTABLE,
     *,
     bus: str = "wishbone",
@@ -30,8 +29,8 @@ def core_files(
 
     Parameters
     ----------
-    core : str or Configuration
-        A name such as "fast" or "fast+rsa", or parameters of your own.
+    core : str, Configuration or list
+        A name such as "fast+rsa", parameters of your own, or a list of cores for one queue.
     family : Family
         From `fpmm.cells`.
     bus : str

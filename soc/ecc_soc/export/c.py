@@ -49,7 +49,8 @@ def driver_files() -> dict[str, str]:
 def register_header() -> str:
     """Returns ecc_regs.h: the registers, the operand slots and each command's constants."""
     constants = {"IDENTITY": registers.IDENTITY, "MAP_VERSION": registers.MAP_VERSION}
-    for register in (*registers.REGISTERS, *registers.KEY_REGISTERS, *registers.HASH_REGISTERS):
+    units = *registers.HASH_REGISTERS, *registers.QUEUE_REGISTERS, registers.RESULT_HEADER
+    for register in (*registers.REGISTERS, *registers.KEY_REGISTERS, *units):
         constants[_RENAMED.get(register.name, register.name)] = register.address
         if register.words > 1:
             constants[f"{register.name}_WORDS"] = register.words

@@ -5,11 +5,14 @@ from xml.etree import ElementTree
 
 from ecc_core import Configuration
 from ecc_core.abi import WINDOW_WORD_BITS, Slot, describe, slot_name
+from ecc_core.config.outline import outline
 from fpmm.export.multiplier import MARK
 from fpmm.support.words import count_words
 
 from .. import registers
-from ..gateware.discovery import constants
+from ..gateware.discovery import constants, unit_registers
+from ..gateware.queue.host import queue_constants
+from ..gateware.queue.shape import QueueShape
 
 _ACCESS = {"R": "read-only", "W": "write-only", "RW": "read-write", "RW1C": "read-write"}
 
@@ -26,6 +29,8 @@ def _reset_values(configuration: Configuration) -> dict[registers.Register, int]
     values = constants(configuration)
     (has_pool,) = (field for field in registers.FEATURES.fields if field.name == "entropy")
     needs_entropy = has_pool.of(values[registers.FEATURES]) << registers.NEEDS_ENTROPY.low
+    if configuration.has_queue:
+        values |= queue_constants(QueueShape(configuration)) | {registers.QUEUE_STATUS: 1}
     return values | {
         registers.STATUS: 1 << registers.BUSY.low | needs_entropy,
         registers.HASH_STATUS: 1 << registers.HASH_BUSY.low,
@@ -65,9 +70,10 @@ def svd(configuration: Configuration, module: str, title: str) -> str:
     _add(peripheral, "interrupt", name=title, description="An enabled event is pending", value=0)
     group, after_reset = _add(peripheral, "registers"), _reset_values(configuration)
     entries = registers.REGISTERS + registers.KEY_REGISTERS * configuration.has_drbg
-    for register in entries + registers.HASH_REGISTERS * configuration.has_sha2:
+    for register in entries + unit_registers(configuration):
+        is_known = register not in (registers.CLOCK, registers.FIXED_CURVES)
         place = {"addressOffset": hex(register.address), "access": _ACCESS[register.access]}
-        place |= _reset(after_reset.get(register, 0))
+        place |= _reset(after_reset.get(register, 0) if is_known else 0, known=is_known)
         array = {"dim": register.words, "dimIncrement": registers.WORD_BYTES}
         named = {**array, "name": f"{register.name}[%s]"} if register.words > 1 else {}
         fields = _add(
@@ -77,10 +83,10 @@ def svd(configuration: Configuration, module: str, title: str) -> str:
         for field in register.fields:
             bits = {"bitOffset": field.low, "bitWidth": field.width}
             _add(fields, "field", name=field.name, description=field.meaning, **bits, **clears)
-    microcode = configuration.microcode
-    access = dict.fromkeys(microcode.result_slots, "R") | dict.fromkeys(microcode.secret_slots, "W")
-    for slot in range(microcode.slots):
-        bits = min(configuration.max_bits, 8 * registers.slot_bytes(slot))
+    whole = outline(configuration)
+    access = dict.fromkeys(whole.result_slots, "R") | dict.fromkeys(whole.secret_slots, "W")
+    for slot in range(whole.slots):
+        bits = min(whole.max_bits, 8 * registers.slot_bytes(slot))
         _add(
             group,
             "register",

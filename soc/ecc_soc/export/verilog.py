@@ -68,8 +68,9 @@ def modules(
     style = STYLES[bus]
     on_curves = configuration.supports(Command.MULTIPLY)
     method = f" and the method {configuration.method}" if on_curves else ""
-    curve = configuration.fixed_curve
-    scope = f"{curve.name} alone" if curve else f"up to {configuration.max_bits} bits"
+    scope = " and for ".join(map(_scope, configuration.kinds))
+    if configuration.has_queue:
+        scope += f", as {len(configuration.each_core)} behind a job queue"
     header = (
         f"The coprocessor for {scope}, with {family.name} cells"
         f"{method}. It is a slave on {style.title}, whose addresses count {style.addresses}. "
@@ -82,3 +83,7 @@ def modules(
     comment = "".join(f"// {line}\n" for line in textwrap.wrap(header, 97))
     names = {"prefix": style.prefix, "clock": style.clock, "reset": style.reset}
     return f"{comment}\n{PREAMBLE}{declare_interfaces(to_verilog(top, name), **names)}"
+
+
+def _scope(core: Configuration) -> str:
+    return f"{core.fixed_curve.name} alone" if core.fixed_curve else f"up to {core.max_bits} bits"

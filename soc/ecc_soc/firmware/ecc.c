@@ -48,9 +48,7 @@ static uint32_t gather(const uint8_t *bytes, ptrdiff_t step, size_t left) {
     return word;
 }
 
-/* Writes a number to its operand slot, padded to `bits`, so that nothing is left of a longer
- * one. */
-static void put_number(ecc_device *device, ecc_operand number, uint32_t bits) {
+void ecc_put_number(ecc_device *device, ecc_operand number, uint32_t bits) {
     const ecc_write write = device->write;
     void *const context = device->context;
     const uint32_t address = number.slot & ~ECC_LITTLE_ENDIAN;
@@ -64,7 +62,7 @@ static void put_number(ecc_device *device, ecc_operand number, uint32_t bits) {
         write(context, address + index, 0);
 }
 
-static void get_number(ecc_device *device, ecc_result number) {
+void ecc_get_number(ecc_device *device, ecc_result number) {
     for (uint32_t index = 0; number.bytes != NULL && index < number.length; index += 4)
         ecc_spread(get(device, (number.slot & ~ECC_LITTLE_ENDIAN) + index),
                    number.bytes + place(number.slot, number.length, index), direction(number.slot),
@@ -155,15 +153,14 @@ ecc_status ecc_init(ecc_device *device, uintptr_t base) {
 }
 
 ecc_status ecc_init_bus(ecc_device *device, ecc_read read, ecc_write write, void *context) {
+    ecc_erase(device, sizeof *device);
     device->read = read;
     device->write = write;
     device->context = context;
     device->wait = NULL;
     device->entropy = NULL;
     device->spare_entropy = NULL;
-    device->running_secret = device->hash_is_open = device->pool_source = 0;
-    device->max_polls = device->max_bits = device->running_bits = device->hidden_cycles = 0;
-    ecc_erase(device->checked_key, sizeof device->checked_key);
+    device->jobs = NULL;
     forget(device);
     if (get(device, ECC_ID) != ECC_IDENTITY || get(device, ECC_VERSION) != ECC_MAP_VERSION)
         return ECC_ERROR_UNKNOWN_CORE;
@@ -202,6 +199,9 @@ static int fits(uint32_t slot, size_t length, uint32_t bits) {
 void ecc_enable_interrupt(ecc_device *device, int enable) {
     if (device->max_bits != 0)
         put(device, ECC_IRQ_ENABLE, enable ? ECC_IRQ_ENABLE_DONE_MASK : 0);
+    device->job_level = enable != 0;
+    if (device->queued_jobs != 0)
+        put(device, ECC_QUEUE_LEVEL, device->job_level);
 }
 
 uint32_t ecc_cycles(ecc_device *device) {
@@ -249,7 +249,7 @@ ecc_status ecc_start(ecc_device *device, uint32_t command, uint32_t bits,
     put(device, ECC_EVENTS, ECC_EVENTS_DONE_MASK);
     put(device, ECC_SIZE_REGISTER, bits);
     for (size_t index = 0; index < count; index++)
-        put_number(device, operands[index], bits);
+        ecc_put_number(device, operands[index], bits);
     put(device, ECC_COMMAND, command);
     device->running_bits = bits;
     device->running_secret = !IS_AMONG(command, ECC_RESULTS_ARE_PUBLIC);
@@ -269,7 +269,7 @@ ecc_status ecc_collect(ecc_device *device, const ecc_result *results, size_t cou
     if (status != ECC_OK)
         return status;
     for (size_t index = 0; index < count; index++)
-        get_number(device, results[index]);
+        ecc_get_number(device, results[index]);
     /* A reset, or a hardened core's comparison of its two copies, may have struck meanwhile. */
     status = outcome(get(device, ECC_STATUS));
     if (device->running_secret && count != 0) {

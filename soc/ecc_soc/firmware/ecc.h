@@ -101,6 +101,10 @@ typedef struct ecc_device {
     int (*spare_entropy)(struct ecc_device *device, uint32_t *word); /* if `entropy` is NULL */
     uint8_t checked_key[16]; /* a fingerprint of the last ECDSA key that passed its check */
     uint64_t curve_checksum; /* of `curve`, or 0 if it has not been computed */
+    struct ecc_job *jobs;    /* those of ecc_queue.h that are yet to be handed back, oldest first */
+    uint32_t queue_shape;    /* the register, or 0 if it has not been read */
+    uint16_t next_tag;
+    uint8_t queued_jobs, job_level;
 } ecc_device;
 
 /* ---- The device (ecc.c) ---- */
@@ -121,7 +125,8 @@ uint32_t ecc_curve_bits(ecc_device *device);
 /* Returns whether the core has a command, given as one of the ECC_COMMAND_ codes. */
 int ecc_supports(ecc_device *device, uint32_t command);
 
-/* When enabled, the interrupt is high from a command's end until the driver takes its outcome. */
+/* When enabled, the interrupt is high from the end of a command or a job until the driver takes its
+ * outcome. */
 void ecc_enable_interrupt(ecc_device *device, int enable);
 
 /* Returns the clock cycles that the last command took. */

@@ -54,9 +54,10 @@ void ecc_clamp(uint8_t scalar[32]) {
     scalar[BYTES - 1] = (uint8_t)((scalar[BYTES - 1] & 0x7f) | 0x40);
 }
 
-ecc_status ecc_x25519(ecc_device *device, const uint8_t private_key[32], const uint8_t peer[32],
-                      uint8_t secret[32]) {
-    uint8_t key[BYTES], u[BYTES], any = 0;
+/* Runs X25519, or submits it if there is a `job`. */
+static ecc_status x25519(ecc_device *device, ecc_job *job, const uint8_t *private_key,
+                         const uint8_t *peer, uint8_t *secret) {
+    uint8_t key[BYTES], u[BYTES];
     if (private_key == NULL || peer == NULL || secret == NULL)
         return ECC_ERROR_BAD_OPERAND;
     for (size_t index = 0; index < BYTES; index++) {
@@ -69,8 +70,23 @@ ecc_status ecc_x25519(ecc_device *device, const uint8_t private_key[32], const u
         {LITTLE(X25519_U), u, BYTES},
         {LITTLE(X25519_KEY), key, BYTES},
     };
-    ecc_status status = run(device, ECC_COMMAND_X25519, operands, COUNT(operands), secret);
+    const ecc_result result = {LITTLE(X25519_RESULT), secret, BYTES};
+    ecc_status status =
+        job != NULL ? ecc_submit(device, job, NULL, ECC_COMMAND_X25519, operands, 2, &result, 1)
+                    : run(device, ECC_COMMAND_X25519, operands, COUNT(operands), secret);
     ecc_erase(key, sizeof key);
+    return status;
+}
+
+ecc_status ecc_submit_x25519(ecc_device *device, ecc_job *job, const uint8_t private_key[32],
+                             const uint8_t peer[32], uint8_t secret[32]) {
+    return job != NULL ? x25519(device, job, private_key, peer, secret) : ECC_ERROR_BAD_OPERAND;
+}
+
+ecc_status ecc_x25519(ecc_device *device, const uint8_t private_key[32], const uint8_t peer[32],
+                      uint8_t secret[32]) {
+    uint8_t any = 0;
+    ecc_status status = x25519(device, NULL, private_key, peer, secret);
     if (status != ECC_OK)
         return status;
     for (size_t index = 0; index < BYTES; index++)
@@ -112,16 +128,20 @@ ecc_status ecc_ed25519_sign(ecc_device *device, const uint8_t scalar[32], const 
     return run(device, ECC_COMMAND_ED25519_SIGN, operands, COUNT(operands), s);
 }
 
+void ecc_ed25519_operands(ecc_operand operands[5], const uint8_t public_key[32],
+                          const uint8_t challenge[64], const uint8_t signature[64]) {
+    operands[0] = (ecc_operand){LITTLE(ED25519_VERIFY_CHALLENGE_LOW), challenge, BYTES};
+    operands[1] = (ecc_operand){LITTLE(ED25519_VERIFY_CHALLENGE_HIGH), challenge + BYTES, BYTES};
+    operands[2] = (ecc_operand){LITTLE(ED25519_VERIFY_R), signature, BYTES};
+    operands[3] = (ecc_operand){LITTLE(ED25519_VERIFY_S), signature + BYTES, BYTES};
+    operands[4] = (ecc_operand){LITTLE(ED25519_VERIFY_PUBLIC_KEY), public_key, BYTES};
+}
+
 ecc_status ecc_ed25519_verify(ecc_device *device, const uint8_t public_key[32],
                               const uint8_t challenge[64], const uint8_t signature[64]) {
+    ecc_operand operands[5];
     if (challenge == NULL || signature == NULL)
         return ECC_ERROR_BAD_OPERAND;
-    const ecc_operand operands[] = {
-        {LITTLE(ED25519_VERIFY_CHALLENGE_LOW), challenge, BYTES},
-        {LITTLE(ED25519_VERIFY_CHALLENGE_HIGH), challenge + BYTES, BYTES},
-        {LITTLE(ED25519_VERIFY_R), signature, BYTES},
-        {LITTLE(ED25519_VERIFY_S), signature + BYTES, BYTES},
-        {LITTLE(ED25519_VERIFY_PUBLIC_KEY), public_key, BYTES},
-    };
+    ecc_ed25519_operands(operands, public_key, challenge, signature);
     return run(device, ECC_COMMAND_ED25519_VERIFY, operands, COUNT(operands), NULL);
 }

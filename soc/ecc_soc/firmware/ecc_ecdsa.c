@@ -42,8 +42,20 @@ static ecc_status take_fresh_bytes(signing *job) {
     return ECC_OK;
 }
 
-/* Signs with each of RFC 6979's candidate nonces in turn, until the core accepts one. */
-static ecc_status sign(signing *job, const ecc_hasher *hasher, int is_recoverable) {
+/* Returns whether the nonce is from 1 to n - 1. */
+static int is_in_range(const signing *job) {
+    static const number zero = {0};
+    const size_t bytes = job->curve->bytes;
+    int is_good = (int)(ecc_is_less(zero, job->nonce, bytes) &
+                        ecc_is_less(job->nonce, job->curve->n, bytes));
+    ECC_DECLASSIFY(is_good);
+    return is_good;
+}
+
+/* Signs with each of RFC 6979's candidate nonces in turn, until the core accepts one. With a
+ * `queued` job, it submits the first that is in range. The signature goes to r and s. */
+static ecc_status sign(signing *job, const ecc_hasher *hasher, int is_recoverable, ecc_job *queued,
+                       uint8_t *r, uint8_t *s) {
     const size_t bytes = job->curve->bytes, order_bits = ecc_order_bits(job->curve);
     const size_t zeros = bytes - (order_bits + 7) / 8;
     const ecc_number seed[] = {
@@ -59,8 +71,8 @@ static ecc_status sign(signing *job, const ecc_hasher *hasher, int is_recoverabl
         {ECC_SIGN_RECOVERABLE_LOW_S, &job->low_s, 1},
     };
     const ecc_result results[] = {
-        {ECC_SIGN_RECOVERABLE_R, job->r, bytes},
-        {ECC_SIGN_RECOVERABLE_S, job->s, bytes},
+        {ECC_SIGN_RECOVERABLE_R, r, bytes},
+        {ECC_SIGN_RECOVERABLE_S, s, bytes},
         {ECC_SIGN_RECOVERABLE_RECOVERY_ID, &job->recovery_id, 1},
     };
     const uint32_t command = is_recoverable ? ECC_COMMAND_SIGN_RECOVERABLE : ECC_COMMAND_SIGN;
@@ -70,8 +82,12 @@ static ecc_status sign(signing *job, const ecc_hasher *hasher, int is_recoverabl
     for (int tried = 0; tried < ECC_NONCE_ATTEMPTS && status == ECC_ERROR_BAD_NONCE; tried++) {
         if (ecc_draw_nonce(&job->nonces, job->nonce + zeros, order_bits) != ECC_OK)
             return job->nonces.status;
-        status = ecc_run(job->device, command, job->curve->bits, operands, COUNT(operands) - unused,
-                         results, COUNT(results) - unused);
+        if (queued == NULL)
+            status = ecc_run(job->device, command, job->curve->bits, operands,
+                             COUNT(operands) - unused, results, COUNT(results) - unused);
+        else if (is_in_range(job))
+            return ecc_submit(job->device, queued, job->curve, command, operands,
+                              COUNT(operands) - unused, results, 2);
     }
     return status == ECC_ERROR_TIMEOUT ? ecc_withhold(job->device, status) : status;
 }
@@ -182,29 +198,52 @@ static void release(uint8_t *output, const uint8_t *value, size_t length) {
         ecc_copy(output, value, length);
 }
 
+/* Checks the arguments, and copies them into an erased `job`, which is then to be erased again. */
+static ecc_status prepare(signing *job, ecc_device *device, const ecc_curve *curve,
+                          const ecc_hasher *hasher, const uint8_t *private_key, ecc_operand digest,
+                          uint32_t options, int wants_recovery_id) {
+    ecc_erase(job, sizeof *job);
+    if (curve == NULL || !ecc_is_consistent(curve))
+        return ECC_ERROR_NO_CURVE;
+    if (!ecc_is_hasher(hasher) || private_key == NULL || !ecc_fit_digest(&digest, curve, job->x))
+        return ECC_ERROR_BAD_OPERAND;
+    job->device = device;
+    job->curve = curve;
+    ecc_copy(job->key, private_key, curve->bytes);
+    ecc_copy(job->digest + curve->bytes - digest.length, digest.bytes, digest.length);
+    subtract_order(job->digest, curve); /* as in the RFC's bits2octets */
+    ecc_status status = ecc_choose_s(device, curve, options, wants_recovery_id, &job->low_s);
+    return status == ECC_OK && !(options & ECC_DETERMINISTIC) ? take_fresh_bytes(job) : status;
+}
+
+ecc_status ecc_submit_ecdsa_sign(ecc_device *device, ecc_job *queued, const ecc_curve *curve,
+                                 const ecc_hasher *hasher, const uint8_t *private_key,
+                                 const uint8_t *digest, size_t digest_bytes, uint32_t options,
+                                 uint8_t *r, uint8_t *s) {
+    const ecc_operand given = {ECC_SIGN_DIGEST, digest, digest_bytes};
+    signing job;
+    if (queued == NULL || options & ECC_DETERMINISTIC)
+        return ECC_ERROR_BAD_OPERAND;
+    ecc_status status = prepare(&job, device, curve, hasher, private_key, given, options, 0);
+    if (status == ECC_OK && job.fresh_bytes == 0)
+        status = ECC_ERROR_NO_ENTROPY;
+    if (status == ECC_OK)
+        status = sign(&job, hasher, job.low_s, queued, r, s);
+    ecc_erase(&job, sizeof job);
+    return status;
+}
+
 ecc_status ecc_ecdsa_sign_with(ecc_device *device, const ecc_hasher *hasher,
                                const uint8_t *private_key, const uint8_t *digest,
                                size_t digest_bytes, uint32_t options, uint8_t *r, uint8_t *s,
                                uint8_t *recovery_id) {
     const ecc_curve *curve = device->curve;
-    ecc_operand given = {ECC_SIGN_DIGEST, digest, digest_bytes};
+    const ecc_operand given = {ECC_SIGN_DIGEST, digest, digest_bytes};
     signing job;
-    ecc_erase(&job, sizeof job);
-    if (curve == NULL)
-        return ECC_ERROR_NO_CURVE;
-    if (!ecc_is_hasher(hasher) || private_key == NULL || !ecc_fit_digest(&given, curve, job.x))
-        return ECC_ERROR_BAD_OPERAND;
-    job.device = device;
-    job.curve = curve;
-    ecc_copy(job.key, private_key, curve->bytes);
-    ecc_copy(job.digest + curve->bytes - given.length, given.bytes, given.length);
-    subtract_order(job.digest, curve); /* as in the RFC's bits2octets */
-
-    ecc_status status = ecc_choose_s(device, curve, options, recovery_id != NULL, &job.low_s);
-    if (status == ECC_OK && !(options & ECC_DETERMINISTIC))
-        status = take_fresh_bytes(&job);
+    ecc_status status =
+        prepare(&job, device, curve, hasher, private_key, given, options, recovery_id != NULL);
     if (status == ECC_OK)
-        status = sign(&job, hasher, job.low_s || recovery_id != NULL);
+        status = sign(&job, hasher, job.low_s || recovery_id != NULL, NULL, job.r, job.s);
     if (status == ECC_OK && job.fresh_bytes == 0)
         status = check(&job, hasher);
     if (status == ECC_OK) {

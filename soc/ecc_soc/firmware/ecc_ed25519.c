@@ -193,15 +193,40 @@ ecc_status ecc_ed25519_sign_message(ecc_device *device, const ecc_hasher *sha512
 }
 
 /* R and the public key are copied: whoever could change one after it was hashed could forge. */
+typedef struct {
+    uint8_t signer[BYTES], signature[2 * BYTES], challenge[2 * BYTES];
+} verifying;
+
+static ecc_status copy_and_hash(verifying *copy, const ecc_hasher *sha512, const uint8_t *public_key,
+                                ecc_number message, const uint8_t *signature) {
+    if (public_key == NULL || signature == NULL)
+        return ECC_ERROR_BAD_OPERAND;
+    ecc_copy(copy->signer, public_key, sizeof copy->signer);
+    ecc_copy(copy->signature, signature, sizeof copy->signature);
+    const ecc_number parts[] = {{copy->signature, BYTES}, {copy->signer, BYTES}, message};
+    return hash(sha512, parts, COUNT(parts), copy->challenge);
+}
+
 ecc_status ecc_ed25519_verify_message(ecc_device *device, const ecc_hasher *sha512,
                                       const uint8_t public_key[32], const uint8_t *message,
                                       size_t message_bytes, const uint8_t signature[64]) {
-    uint8_t signer[BYTES], given[2 * BYTES], challenge[2 * BYTES];
-    if (public_key == NULL || signature == NULL)
-        return ECC_ERROR_BAD_OPERAND;
-    ecc_copy(signer, public_key, sizeof signer);
-    ecc_copy(given, signature, sizeof given);
-    const ecc_number parts[] = {{given, BYTES}, {signer, BYTES}, {message, message_bytes}};
-    ecc_status status = hash(sha512, parts, COUNT(parts), challenge);
-    return status == ECC_OK ? ecc_ed25519_verify(device, signer, challenge, given) : status;
+    verifying copy;
+    const ecc_number signed_bytes = {message, message_bytes};
+    ecc_status status = copy_and_hash(&copy, sha512, public_key, signed_bytes, signature);
+    if (status != ECC_OK)
+        return status;
+    return ecc_ed25519_verify(device, copy.signer, copy.challenge, copy.signature);
+}
+
+ecc_status ecc_submit_ed25519_verify(ecc_device *device, ecc_job *job, const ecc_hasher *sha512,
+                                     const uint8_t public_key[32], const uint8_t *message,
+                                     size_t message_bytes, const uint8_t signature[64]) {
+    verifying copy;
+    ecc_operand operands[5];
+    const ecc_number signed_bytes = {message, message_bytes};
+    ecc_status status = copy_and_hash(&copy, sha512, public_key, signed_bytes, signature);
+    if (status != ECC_OK)
+        return status;
+    ecc_ed25519_operands(operands, copy.signer, copy.challenge, copy.signature);
+    return ecc_submit(device, job, NULL, ECC_COMMAND_ED25519_VERIFY, operands, 5, NULL, 0);
 }

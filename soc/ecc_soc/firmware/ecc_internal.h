@@ -3,7 +3,7 @@
 #define ECC_INTERNAL_H
 
 #include "ecc_hash.h"
-#include "ecc_jobs.h"
+#include "ecc_queue.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define LITTLE(slot) (ECC_##slot | ECC_LITTLE_ENDIAN)
@@ -22,6 +22,22 @@ typedef uint8_t ecc_unit;
 
 /* Zeroes memory, in a way that is not optimised away. NULL is skipped. */
 void ecc_erase(void *memory, size_t length);
+
+/* Writes a number to the address `slot`, padded to `bits`, so that none of a longer one stays. */
+void ecc_put_number(ecc_device *device, ecc_operand number, uint32_t bits);
+void ecc_get_number(ecc_device *device, ecc_result number);
+
+/* Returns the register QUEUE_SHAPE, or 0 if there is no queue. */
+uint32_t ecc_queue_shape(ecc_device *device);
+
+/* Returns whether a queue has cores for fixed curves, and none of its cores takes this curve. */
+int ecc_no_core_takes(ecc_device *device, const ecc_curve *curve);
+
+/* Returns the oldest job that has no status yet, or NULL. */
+ecc_job *ecc_oldest_queued(ecc_device *device);
+
+/* Gives that job its results and its status, if it has ended. Returns whether it has. */
+int ecc_answer_oldest(ecc_device *device);
 
 /* Waits for the end of any command, or of the erasure that follows a reset. */
 ecc_status ecc_wait_until_idle(ecc_device *device);
@@ -84,6 +100,10 @@ extern const uint8_t ecc_25519_order[32];
 
 /* Sets and clears the bits of a scalar that RFC 7748 and RFC 8032 fix. */
 void ecc_clamp(uint8_t scalar[32]);
+
+/* Fills in the operands of ED25519_VERIFY. */
+void ecc_ed25519_operands(ecc_operand operands[5], const uint8_t public_key[32],
+                          const uint8_t challenge[64], const uint8_t signature[64]);
 
 /* Returns a public number without its leading zeros. */
 static inline ecc_number ecc_trimmed(ecc_number number) {

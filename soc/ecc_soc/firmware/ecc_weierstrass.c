@@ -44,8 +44,10 @@ static ecc_status start_with_digest(ecc_device *device, uint32_t command, ecc_op
 
 static int is_other(ecc_device *device, const ecc_curve *curve) {
     const uint64_t own = ecc_curve_id(device);
-    return own != 0 && (!ecc_is_consistent(curve) || curve->bits != device->max_bits ||
-                        ecc_curve_checksum(curve) != own);
+    if (own == 0)
+        return ecc_no_core_takes(device, curve);
+    return !ecc_is_consistent(curve) || curve->bits != device->max_bits ||
+           ecc_curve_checksum(curve) != own;
 }
 
 int ecc_takes_curve(ecc_device *device, const ecc_curve *curve) {
@@ -210,4 +212,37 @@ ecc_status ecc_verify(ecc_device *device, const uint8_t *x, const uint8_t *y, co
                       size_t digest_bytes, const uint8_t *r, const uint8_t *s) {
     ecc_status started = ecc_start_verify(device, x, y, digest, digest_bytes, r, s);
     return then_finish(started, device, NULL, NULL);
+}
+
+ecc_status ecc_submit_verify(ecc_device *device, ecc_job *job, const ecc_curve *curve,
+                             const uint8_t *x, const uint8_t *y, const uint8_t *digest,
+                             size_t digest_bytes, const uint8_t *r, const uint8_t *s) {
+    uint8_t shifted[ECC_MAX_CURVE_BYTES];
+    if (curve == NULL || !ecc_is_consistent(curve))
+        return ECC_ERROR_NO_CURVE;
+    ecc_operand operands[] = {
+        {ECC_VERIFY_DIGEST, digest, digest_bytes},
+        {ECC_VERIFY_X, x, curve->bytes},
+        {ECC_VERIFY_Y, y, curve->bytes},
+        {ECC_VERIFY_R, r, curve->bytes},
+        {ECC_VERIFY_S, s, curve->bytes},
+    };
+    if (!ecc_fit_digest(operands, curve, shifted))
+        return ECC_ERROR_BAD_OPERAND;
+    return ecc_submit(device, job, curve, ECC_COMMAND_VERIFY, operands, COUNT(operands), NULL, 0);
+}
+
+ecc_status ecc_submit_ecdh(ecc_device *device, ecc_job *job, const ecc_curve *curve,
+                           const uint8_t *private_key, const uint8_t *peer_x,
+                           const uint8_t *peer_y, uint8_t *secret) {
+    if (curve == NULL)
+        return ECC_ERROR_NO_CURVE;
+    const ecc_operand operands[] = {
+        {ECC_MULTIPLY_KEY, private_key, curve->bytes},
+        {ECC_MULTIPLY_X, peer_x, curve->bytes},
+        {ECC_MULTIPLY_Y, peer_y, curve->bytes},
+    };
+    const ecc_result result = {ECC_MULTIPLY_RESULT_X, secret, curve->secret_bytes};
+    return ecc_submit(device, job, curve, ECC_COMMAND_MULTIPLY, operands, COUNT(operands), &result,
+                      1);
 }

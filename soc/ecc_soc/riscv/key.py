@@ -57,7 +57,8 @@ class BootKey:
 
     def check_core(self, core: str | Configuration) -> None:
         """Refuses a core that could never verify with this key."""
-        configuration = resolve(core)
+        kinds = resolve(core).kinds
+        configuration = next((k for k in kinds if k.fixed_curve in (None, self.curve)), kinds[0])
         if (own := configuration.fixed_curve) and own != self.curve:
             raise ValueError(other_curve(own, self.curve))
         command = Command.VERIFY if self.scheme == layout.SCHEME_ECDSA else Command.ED25519_VERIFY

@@ -8,8 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import NoReturn
 
-from ecc_core.config.configuration import Configuration
-from ecc_core.config.presets import resolve
+from ecc_core.config.presets import Cores, resolve
 from fpmm import sim
 from fpmm.flow import ToolError
 from fpmm.sim.build import find_compiler
@@ -83,7 +82,7 @@ class SimulatedLine:
 
 @contextmanager
 def simulated_board(
-    core: str | Configuration, *, device_secret: bytes | None = None, clock_hz: int = CLOCK_HZ
+    core: Cores, *, device_secret: bytes | None = None, clock_hz: int = CLOCK_HZ
 ) -> Iterator[SimulatedLine]:
     """Yields the line to a simulated board. Noise and `device_secret` are as in `simulate_bus`."""
     configuration = resolve(core)

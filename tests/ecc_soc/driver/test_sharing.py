@@ -99,7 +99,9 @@ def test_each_thread_reads_its_own_command_s_result(rtl):
 def test_every_operation_waits_for_the_call_in_progress():
     methods = inspect.getmembers(Accelerator, inspect.isfunction)
     unlocked = {name for name, each in methods if not hasattr(each, "__wrapped__")}
-    assert {name for name in unlocked if name[0] != "_"} == {"result", "supports"}
+    public = {name for name in unlocked if name[0] != "_"}
+    batches = {name for name in public if name.endswith("_many")}  # which lock for each exchange
+    assert public - batches == {"result", "supports", "takes"}
 
 
 def is_interrupted(call, at):

@@ -130,7 +130,7 @@ def test_psa_links_only_what_the_library_is_configured_for(tmp_path):
 
 
 @needs_psa
-@pytest.mark.parametrize("page", ["c-driver.md", "psa.md"])
+@pytest.mark.parametrize("page", ["c-driver.md", "many-cores.md", "psa.md"])
 def test_the_manuals_code_compiles(objects, page):
     blocks = re.findall(
         r"```c\n(.*?)```", (ROOT / "docs/guides" / page).read_text("utf-8"), re.DOTALL

@@ -6,7 +6,6 @@
 #endif
 
 #define ATTEMPTS 2
-#define BITS_25519 256
 
 /* The fixed-base table costs about what three uses of it save, so it is built after three. */
 #define USES_WITHOUT_TABLE 3
@@ -17,14 +16,14 @@ static const uint32_t seal[] = {0x5053412eu, 0x5345414cu};
 
 typedef struct ecc_psa_core {
     ecc_device *device;
-    uint32_t commands[2], curve_bits; /* they never change, so they are read without the lock */
-    uint64_t curve_id;                /* likewise */
+    uint32_t commands[2];             /* they never change, so they are read without the lock */
+    uint32_t curves;                  /* likewise: which of ecc_psa_curves it takes */
     const ecc_psa_curve *loaded[2];   /* Curve25519, and the Weierstrass curve */
     unsigned generator_uses;
     int is_locked;
     ecc_psa_random random; /* while it is locked */
 #if defined(MBEDTLS_THREADING_C)
-    mbedtls_threading_mutex_t mutex;
+    mbedtls_threading_mutex_t mutex, turnstile;
 #endif
 } ecc_psa_core;
 
@@ -33,25 +32,25 @@ static size_t attached;
 static int started;
 
 #if defined(MBEDTLS_THREADING_C)
-#define MUTEX(action, core) mbedtls_mutex_##action(&(core)->mutex)
+#define MUTEX(action, core, which) mbedtls_mutex_##action(&(core)->which)
 #else
 static int no_mutex(const ecc_psa_core *core) {
     (void)core;
     return 0;
 }
-#define MUTEX(action, core) no_mutex(core)
+#define MUTEX(action, core, which) no_mutex(core)
 #endif
 
 psa_status_t ecc_psa_init(void) {
     for (size_t index = 0; !started && index < COUNT(cores); index++)
-        MUTEX(init, &cores[index]);
+        MUTEX(init, &cores[index], mutex), MUTEX(init, &cores[index], turnstile);
     started = 1;
     return PSA_SUCCESS;
 }
 
 void ecc_psa_free(void) {
     for (size_t index = 0; started && index < COUNT(cores); index++)
-        MUTEX(free, &cores[index]);
+        MUTEX(free, &cores[index], mutex), MUTEX(free, &cores[index], turnstile);
     started = 0;
 }
 
@@ -75,6 +74,11 @@ static int random_word(ecc_device *device, uint32_t *word) {
     return psa_generate_random((uint8_t *)word, sizeof *word) == PSA_SUCCESS;
 }
 
+static int takes(ecc_device *device, const ecc_psa_curve *curve) {
+    return curve->numbers != NULL ? ecc_takes_curve(device, curve->numbers)
+                                  : ecc_supports(device, ECC_COMMAND_LOAD_25519);
+}
+
 psa_status_t ecc_psa_attach(ecc_device *device) {
     if (device == NULL || device->max_bits == 0)
         return PSA_ERROR_HARDWARE_FAILURE;
@@ -87,10 +91,20 @@ psa_status_t ecc_psa_attach(ecc_device *device) {
     core->device = device;
     core->commands[0] = device->read(device->context, ECC_COMMANDS);
     core->commands[1] = device->read(device->context, ECC_COMMANDS_1);
-    core->curve_bits = ecc_curve_bits(device);
-    core->curve_id = ecc_curve_id(device);
+    core->curves = 0;
+    for (unsigned index = 0; ecc_psa_curves[index].bits != 0; index++)
+        core->curves |= (uint32_t)takes(device, &ecc_psa_curves[index]) << index;
     distrust(core);
     return PSA_SUCCESS;
+}
+
+/* Whoever waits for the mutex holds the turnstile, so a thread that polls cannot overtake it. */
+static int take_mutex(ecc_psa_core *core) {
+    if (MUTEX(lock, core, turnstile) != 0)
+        return 0;
+    const int is_taken = MUTEX(lock, core, mutex) == 0;
+    MUTEX(unlock, core, turnstile);
+    return is_taken;
 }
 
 static psa_status_t lock(ecc_psa_core *core, int draws) {
@@ -99,7 +113,7 @@ static psa_status_t lock(ecc_psa_core *core, int draws) {
         return PSA_ERROR_BAD_STATE;
     if (draws)
         ecc_psa_seed(&random);
-    const int is_taken = MUTEX(lock, core) == 0;
+    const int is_taken = take_mutex(core);
     if (is_taken) {
         core->is_locked = 1;
         core->random = random;
@@ -118,26 +132,16 @@ psa_status_t ecc_psa_unlock(ecc_device *device) {
         return PSA_ERROR_BAD_STATE;
     core->is_locked = 0;
     ecc_erase(&core->random, sizeof core->random);
-    return MUTEX(unlock, core) == 0 ? PSA_SUCCESS : PSA_ERROR_BAD_STATE;
-}
-
-static uint32_t size_of(const ecc_psa_curve *curve) {
-    return curve->numbers != NULL ? curve->numbers->bits : BITS_25519;
+    return MUTEX(unlock, core, mutex) == 0 ? PSA_SUCCESS : PSA_ERROR_BAD_STATE;
 }
 
 static int has(const ecc_psa_core *core, uint32_t command) {
     return core->commands[command / 32] >> command % 32 & 1;
 }
 
-static int takes(const ecc_psa_core *core, const ecc_psa_curve *curve) {
-    uint32_t load = curve->numbers != NULL ? ECC_COMMAND_LOAD_CURVE : ECC_COMMAND_LOAD_25519;
-    int is_other = curve->numbers && core->curve_id != 0 && core->curve_id != curve->checksum;
-    return has(core, load) && size_of(curve) <= core->curve_bits && !is_other;
-}
-
 static ecc_psa_core *core_for(const ecc_psa_turn *turn) {
     for (ecc_psa_core *core = cores; core < cores + attached; core++) {
-        int fits = turn->curve != NULL ? takes(core, turn->curve)
+        int fits = turn->curve != NULL ? (core->curves >> (turn->curve - ecc_psa_curves) & 1) != 0
                                        : turn->modulus_bytes <= core->device->max_bits / 8;
         if (fits && has(core, turn->command) && (!turn->device || turn->device == core->device))
             return core;
@@ -194,6 +198,52 @@ static ecc_status prepare(ecc_psa_core *core, const ecc_psa_turn *turn) {
     return status;
 }
 
+/* Lets other threads have the core for a moment. */
+static void give_way(ecc_psa_core *core) {
+    ecc_psa_random random = core->random;
+    ecc_psa_unlock(core->device);
+    if (core->device->wait != NULL)
+        core->device->wait(core->device->context);
+    while (!take_mutex(core)) /* the driver holds this thread's job, so there is no way out */
+        ;
+    core->is_locked = 1;
+    core->random = random;
+    ecc_erase(&random, sizeof random);
+}
+
+/* Each thread takes only its own result, so the interrupt stays high until that thread wakes. */
+ecc_status ecc_psa_await(ecc_psa_turn *turn, ecc_status submitted) {
+    ecc_device *device = turn->device;
+    ecc_job *job = &turn->job;
+    if (submitted != ECC_OK)
+        return submitted;
+    job->context = cores;
+    for (uint32_t polls = device->max_polls; job->status == ECC_ERROR_BUSY;) {
+        const ecc_job *oldest = ecc_oldest_queued(device);
+        const int is_ours = oldest == job || oldest->context != cores;
+        if (is_ours && ecc_answer_oldest(device))
+            continue;
+        if (is_ours && polls-- <= 1) {
+            ecc_stop(device);
+            ecc_wait_for_job(device, job);
+            return ECC_ERROR_TIMEOUT;
+        }
+        give_way(turn->core);
+    }
+    return ecc_wait_for_job(device, job);
+}
+
+/* With more threads than the queue has entries, some wait here. */
+static void wait_for_room(ecc_psa_core *core) {
+    ecc_device *device = core->device;
+    const uint32_t shape = ecc_queue_shape(device);
+    const uint32_t entries =
+        (shape & ECC_QUEUE_SHAPE_ENTRIES_MASK) >> ECC_QUEUE_SHAPE_ENTRIES_SHIFT;
+    while (shape != 0 && device->queued_jobs == entries &&
+           ecc_oldest_queued(device)->context == cores)
+        give_way(core);
+}
+
 /* Returns whether a status shows that the core was reset or aborted, before or during the call. */
 static int was_disturbed(ecc_status status) {
     return status == ECC_ERROR_NO_CURVE || status == ECC_ERROR_NO_OUTCOME ||
@@ -214,6 +264,7 @@ int ecc_psa_ready(ecc_psa_turn *turn) {
     while (turn->attempts < ATTEMPTS && was_disturbed(turn->status)) {
         if (turn->attempts++ != 0)
             distrust(core);
+        wait_for_room(core);
         if ((turn->status = prepare(core, turn)) == ECC_OK)
             return 1;
     }

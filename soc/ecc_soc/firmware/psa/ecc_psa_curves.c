@@ -1,5 +1,4 @@
 /* Keys on curves: generation, public keys, ECDH, X25519 and ECDSA. */
-#include "../ecc_checksums.h"
 #include "../ecc_curves.h"
 #include "ecc_psa_internal.h"
 
@@ -12,41 +11,44 @@
 #define HEDGING_HASH PSA_ALG_SHA_512
 #endif
 
+/* Submits the job of the function's `turn`, and waits for it. */
+#define JOB(submit, ...) ecc_psa_await(&turn, submit(turn.device, &turn.job, __VA_ARGS__))
+
 const ecc_psa_curve ecc_psa_curves[] = {
 #if defined(PSA_WANT_ECC_SECP_R1_192)
-    {PSA_ECC_FAMILY_SECP_R1, 192, &ecc_p192, ECC_P192_CHECKSUM},
+    {PSA_ECC_FAMILY_SECP_R1, 192, &ecc_p192},
 #endif
 #if defined(PSA_WANT_ECC_SECP_R1_224)
-    {PSA_ECC_FAMILY_SECP_R1, 224, &ecc_p224, ECC_P224_CHECKSUM},
+    {PSA_ECC_FAMILY_SECP_R1, 224, &ecc_p224},
 #endif
 #if defined(PSA_WANT_ECC_SECP_R1_256)
-    {PSA_ECC_FAMILY_SECP_R1, 256, &ecc_p256, ECC_P256_CHECKSUM},
+    {PSA_ECC_FAMILY_SECP_R1, 256, &ecc_p256},
 #endif
 #if defined(PSA_WANT_ECC_SECP_R1_384)
-    {PSA_ECC_FAMILY_SECP_R1, 384, &ecc_p384, ECC_P384_CHECKSUM},
+    {PSA_ECC_FAMILY_SECP_R1, 384, &ecc_p384},
 #endif
 #if defined(PSA_WANT_ECC_SECP_R1_521)
-    {PSA_ECC_FAMILY_SECP_R1, 521, &ecc_p521, ECC_P521_CHECKSUM},
+    {PSA_ECC_FAMILY_SECP_R1, 521, &ecc_p521},
 #endif
 #if defined(PSA_WANT_ECC_SECP_K1_192)
-    {PSA_ECC_FAMILY_SECP_K1, 192, &ecc_secp192k1, ECC_SECP192K1_CHECKSUM},
+    {PSA_ECC_FAMILY_SECP_K1, 192, &ecc_secp192k1},
 #endif
 #if defined(PSA_WANT_ECC_SECP_K1_256)
-    {PSA_ECC_FAMILY_SECP_K1, 256, &ecc_secp256k1, ECC_SECP256K1_CHECKSUM},
+    {PSA_ECC_FAMILY_SECP_K1, 256, &ecc_secp256k1},
 #endif
 #if defined(PSA_WANT_ECC_BRAINPOOL_P_R1_256)
-    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 256, &ecc_brainpoolp256r1, ECC_BRAINPOOLP256R1_CHECKSUM},
+    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 256, &ecc_brainpoolp256r1},
 #endif
 #if defined(PSA_WANT_ECC_BRAINPOOL_P_R1_384)
-    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 384, &ecc_brainpoolp384r1, ECC_BRAINPOOLP384R1_CHECKSUM},
+    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 384, &ecc_brainpoolp384r1},
 #endif
 #if defined(PSA_WANT_ECC_BRAINPOOL_P_R1_512)
-    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 512, &ecc_brainpoolp512r1, ECC_BRAINPOOLP512R1_CHECKSUM},
+    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 512, &ecc_brainpoolp512r1},
 #endif
 #if defined(PSA_WANT_ECC_MONTGOMERY_255)
-    {PSA_ECC_FAMILY_MONTGOMERY, 255, NULL, 0},
+    {PSA_ECC_FAMILY_MONTGOMERY, 255, NULL},
 #endif
-    {0, 0, NULL, 0},
+    {0, 0, NULL},
 };
 
 /* Plans a turn for `command`, or for X25519 if `on_25519` and the key is on that curve. Returns the
@@ -117,9 +119,15 @@ psa_status_t ecc_psa_transparent_export_public_key(ECC_PSA_KEY, ECC_PSA_OUTPUT) 
         return PSA_ERROR_INVALID_ARGUMENT;
     if (output_size < length)
         return PSA_ERROR_BUFFER_TOO_SMALL;
+    const ecc_operand scalar = {ECC_PUBLIC_KEY_KEY, key, bytes};
+    const ecc_result point[] = {
+        {ECC_PUBLIC_KEY_RESULT_X, output + 1, bytes},
+        {ECC_PUBLIC_KEY_RESULT_Y, output + length - bytes, bytes},
+    };
     while (ecc_psa_ready(&turn))
-        turn.status = is_25519 ? ecc_x25519(turn.device, key, base, output)
-                               : ecc_public_key(turn.device, key, output + 1, output + 1 + bytes);
+        turn.status = is_25519 ? JOB(ecc_submit_x25519, key, base, output)
+                               : JOB(ecc_submit, turn.curve->numbers, ECC_COMMAND_PUBLIC_KEY,
+                                     &scalar, 1, point, COUNT(point));
     if (turn.status == ECC_OK && !is_25519)
         *output = ECC_PSA_UNCOMPRESSED;
     return ecc_psa_ended(turn.status, length, output_length);
@@ -137,8 +145,9 @@ psa_status_t ecc_psa_transparent_key_agreement(ECC_PSA_INPUT, ECC_PSA_OUTPUT) {
     if (output_size < bytes)
         return PSA_ERROR_BUFFER_TOO_SMALL;
     while (ecc_psa_ready(&turn))
-        turn.status = is_25519 ? ecc_x25519(turn.device, key, input, output)
-                               : ecc_ecdh(turn.device, key, input + 1, input + 1 + bytes, output);
+        turn.status = is_25519 ? JOB(ecc_submit_x25519, key, input, output)
+                               : JOB(ecc_submit_ecdh, turn.curve->numbers, key, input + 1,
+                                     input + 1 + bytes, output);
     return ecc_psa_ended(turn.status, bytes, output_length);
 }
 
@@ -161,8 +170,12 @@ psa_status_t ecc_psa_ecdsa_sign(ECC_PSA_INPUT, ECC_PSA_OUTPUT) {
         return PSA_ERROR_BUFFER_TOO_SMALL;
     ecc_number digest = ecc_psa_digest(input, input_length);
     while (ecc_psa_ready(&turn))
-        turn.status = ecc_ecdsa_sign_with(turn.device, &hash.hasher, key, digest.bytes,
-                                          digest.length, options, output, output + bytes, NULL);
+        turn.status = options == 0 && ecc_queue_shape(turn.device) != 0
+                          ? JOB(ecc_submit_ecdsa_sign, turn.curve->numbers, &hash.hasher, key,
+                                digest.bytes, digest.length, options, output, output + bytes)
+                          : ecc_ecdsa_sign_with(turn.device, &hash.hasher, key, digest.bytes,
+                                                digest.length, options, output, output + bytes,
+                                                NULL);
     *output_length = turn.status == ECC_OK ? 2 * bytes : 0;
     return ecc_psa_hashed_status(&hash, turn.status);
 }
@@ -188,6 +201,7 @@ psa_status_t ecc_psa_ecdsa_verify(ECC_PSA_INPUT, ECC_PSA_SIGNATURE) {
     const uint8_t *x = key + 1, *y = x + bytes, *r = signature, *s = r + bytes;
     ecc_number digest = ecc_psa_digest(input, input_length);
     while (ecc_psa_ready(&turn))
-        turn.status = ecc_verify(turn.device, x, y, digest.bytes, digest.length, r, s);
+        turn.status =
+            JOB(ecc_submit_verify, turn.curve->numbers, x, y, digest.bytes, digest.length, r, s);
     return ecc_psa_status(turn.status);
 }

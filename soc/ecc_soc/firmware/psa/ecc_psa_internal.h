@@ -12,7 +12,6 @@ typedef struct {
     psa_ecc_family_t family;
     uint16_t bits;            /* as PSA counts them */
     const ecc_curve *numbers; /* NULL for Curve25519 */
-    uint64_t checksum;        /* of `numbers` */
 } ecc_psa_curve;
 
 /* One operation, which is written as:
@@ -32,11 +31,16 @@ typedef struct {
     ecc_status status; /* ECC_ERROR_UNKNOWN_COMMAND if no core can */
     struct ecc_psa_core *core;
     unsigned attempts;
+    ecc_job job;
 } ecc_psa_turn;
 
 /* The condition of a turn's loop. Returns 1 with a core locked and its curve loaded, or 0 once the
  * turn is over and the core is unlocked. */
 int ecc_psa_ready(ecc_psa_turn *turn);
+
+/* Waits for the turn's `job` if its submission has given ECC_OK, and returns its status. Other
+ * threads may use the core meanwhile. */
+ecc_status ecc_psa_await(ecc_psa_turn *turn, ecc_status submitted);
 
 /* Whether an attached core could take the turn. */
 int ecc_psa_can(const ecc_psa_turn *turn);

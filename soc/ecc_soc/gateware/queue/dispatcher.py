@@ -92,7 +92,8 @@ class Dispatcher(wiring.Component):
             self._shape.count,
         )
         order, is_command = mover.order, planner.is_command
-        running, is_pending, fence = Signal(count), Signal(), Signal.like(entries.tail)
+        running = Signal(count)
+        is_pending, fence = Signal(), Signal.like(entries.tail)
         entry_of = [Signal.like(self.entry, name=f"entry_of{n}") for n in range(count)]
         free = register(m, _lowest(planner.cores & ~running), "free", width=count)
         finished = _lowest(running & mover.idle)

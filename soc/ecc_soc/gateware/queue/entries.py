@@ -9,7 +9,7 @@ from amaranth.utils import exact_log2
 class Entries(wiring.Component):
     """Four pointers that go round a ring of `count` entries, each behind the one before::
 
-        tail ─ waiting ─ next ─ running, or finished early ─ ready ─ results ─ head
+        tail ─ waiting ─ next ─ running, or finished early ─ ready ─ answered ─ head
 
     Jobs finish in any order, and become results in the order of their submission. A pointer has
     one bit more than an entry's index.
@@ -25,12 +25,12 @@ class Entries(wiring.Component):
     finishing : In
         An entry's index.
     acknowledge : In
-        Frees the entry at `head`. Only if there are `results`, and on every third cycle at most.
+        Frees the entry at `head`. Only if any are `answered`, and on every third cycle at most.
     tail, next, ready, head : Out
         The pointers.
     publish : Out
         `ready` passes its entry in this cycle.
-    room, results : Out
+    room, answered : Out
         How many entries are free, and how many hold results. Each follows the pointers by a cycle.
     """
 
@@ -45,7 +45,7 @@ class Entries(wiring.Component):
     head: Signal
     publish: Signal
     room: Signal
-    results: Signal
+    answered: Signal
 
     def __init__(self, count: int) -> None:
         self.count, self.finished = count, Signal(count)
@@ -55,7 +55,7 @@ class Entries(wiring.Component):
                 **dict.fromkeys(("submit", "take", "finish", "acknowledge"), In(1)),
                 **{"finishing": In(bits), "publish": Out(1)},
                 **dict.fromkeys(
-                    ("tail", "next", "ready", "head", "room", "results"), Out(bits + 1)
+                    ("tail", "next", "ready", "head", "room", "answered"), Out(bits + 1)
                 ),
             }
         )
@@ -71,7 +71,7 @@ class Entries(wiring.Component):
         m.d.sync += [
             self.publish.eq(oldest & ~self.publish),
             self.room.eq(self.count + self.head - self.tail),
-            self.results.eq(self.ready - self.head),
+            self.answered.eq(self.ready - self.head),
         ]
         with m.If(self.publish):
             m.d.sync += oldest.eq(0)

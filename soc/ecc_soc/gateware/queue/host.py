@@ -109,7 +109,7 @@ class HostQueue(wiring.Component):
             jobs.append.eq(write(registers.JOB_DATA, has_room & jobs.takes_more)),
             jobs.submit.eq(write(registers.JOB, has_room)),
             entries.submit.eq(jobs.submit),
-            entries.acknowledge.eq(write(registers.ACKNOWLEDGE, entries.results.any())),
+            entries.acknowledge.eq(write(registers.ACKNOWLEDGE, entries.answered.any())),
             results.index.eq(index),
         ]
         for entry, value in ((registers.JOB_CURVE, jobs.curve), (registers.QUEUE_LEVEL, level)):
@@ -121,12 +121,12 @@ class HostQueue(wiring.Component):
             m.d.sync += self.curve.eq(self.written)
 
         clock, constants = Signal(WORD_BITS), queue_constants(self._shape)
-        is_reached = level.any() & (entries.results >= level)
-        is_drained = register(m, entries.room + entries.results == entries.count, "is_drained")
+        is_reached = level.any() & (entries.answered >= level)
+        is_drained = register(m, entries.room + entries.answered == entries.count, "is_drained")
         m.d.sync += [clock.eq(clock + 1), self.irq.eq(is_reached)]
         status = registers.QUEUE_STATUS.pack(
             ready=self.irq | is_drained,
-            results=register(m, entries.results, "results"),
+            results=register(m, entries.answered, "results"),
             room=register(m, Mux(self.erasing, 0, entries.room), "room"),
         )
         curves = Const(constants[registers.FIXED_CURVES], WORD_BITS * registers.FIXED_CURVES.words)
@@ -141,7 +141,9 @@ class HostQueue(wiring.Component):
         word = one_of((read(entry)[1], value) for entry, value in values.items())
         shows_result = read(registers.RESULTS, index < results.readable)[3]
         from_register = Taps(m, word[:WORD_BITS], "word")[2]
-        m.d.comb += self.read_data.eq(from_register | Mux(shows_result, results.read_data, 0))
+        shown_result = Signal(WORD_BITS)  # the one way out of the queue, which the audit watches
+        m.d.comb += shown_result.eq(Mux(shows_result, results.read_data, 0))
+        m.d.comb += self.read_data.eq(from_register | shown_result)
         m.d.comb += self.allowed.eq(Cat(allowed).any())
         return m
 

@@ -83,7 +83,7 @@ class Station(wiring.Component):
         core, index = self.core, self._index
         self.message = message = Signal(self.i.shape(), name="message", reset_less=True)
         passed: Any = Signal(self.i.shape(), reset_less=True)
-        self.selected = selected = Signal(reset_less=True)
+        self.selected = selected = Signal(name="selected", reset_less=True)
         size = Signal(len(message.argument), reset_less=True)
         domain: Any = ClockDomain("station", local=True)
         m.domains += domain

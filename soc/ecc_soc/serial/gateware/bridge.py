@@ -6,8 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ecc_core.config.configuration import Configuration
-from ecc_core.config.presets import resolve
+from ecc_core.config.presets import Cores, resolve
 from fpmm.cells import PORTABLE, Family
 from fpmm.hdl.pipeline import one_of, register
 
@@ -186,7 +185,7 @@ class BridgedPeripheral(wiring.Component):
     tx: Signal
 
     def __init__(
-        self, core: str | Configuration = "default", *, family: Family = PORTABLE, clock_hz: float
+        self, core: Cores = "default", *, family: Family = PORTABLE, clock_hz: float
     ) -> None:
         self._bridge = Bridge(clock_hz=clock_hz, family=family)
         self._peripheral = Peripheral(core, family=family)

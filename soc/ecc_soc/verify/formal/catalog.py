@@ -20,6 +20,8 @@ from .harness.bench import Bench
 from .harness.design import Design
 from .key_manager.erasure import key_manager
 from .key_manager.key_store import key_store
+from .queue.dispatcher import dispatcher
+from .queue.erasure import queue_erasure
 from .registers.settings import settings
 from .registers.window import window
 
@@ -38,7 +40,6 @@ class Proof:
 def proofs(configuration: Configuration) -> dict[str, Proof]:
     """Returns every proof that applies to a core, on any bus, by its name."""
     design = Design(configuration)
-    control = "the core, without its ROM, RAMs and arithmetic"
     found = {
         bus: Proof("each access is answered once, in time", "the adapter alone", make)
         for bus, make in ADAPTERS.items()
@@ -58,6 +59,27 @@ def proofs(configuration: Configuration) -> dict[str, Proof]:
         "the register block, without RAMs and datapath",
         partial(settings, design),
     )
+    if not configuration.has_queue:
+        return found | _of_one_core(design)
+    found["dispatcher"] = Proof(
+        "each job is answered once or refused, and a command waits its turn",
+        "the queue's registers, entries and dispatcher",
+        partial(dispatcher, design),
+    )
+    found["queue"] = Proof(
+        "what is taken or acknowledged is erased, and only results are read",
+        "the queue's registers, jobs and results, without their RAMs",
+        partial(queue_erasure, design),
+    )
+    for number, kind in enumerate(configuration.kinds, start=1):
+        suffix = f"-{number}" * (number > 1)
+        found |= {name + suffix: proof for name, proof in _of_one_core(Design(kind)).items()}
+    return found
+
+
+def _of_one_core(design: Design) -> dict[str, Proof]:
+    configuration, control = design.configuration, "the core, without its ROM, RAMs and arithmetic"
+    found = {}
     found["erasure"] = Proof(
         "an abort or a reset leads through the erasure to idle",
         "the sequencer, and the erasure in its ROM",

@@ -4,9 +4,8 @@ import os
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from ecc_core import Configuration
 from ecc_core.config.configuration import for_cell
-from ecc_core.config.presets import resolve
+from ecc_core.config.presets import Cores, resolve
 from fpmm.cells import PORTABLE, Family
 from fpmm.flow.symbiyosys import Verdict, find_solver
 from fpmm.flow.tools import tool_threads
@@ -54,7 +53,7 @@ class CoreProof:
 
 
 def prove_core(
-    core: str | Configuration = "default",
+    core: Cores = "default",
     *,
     family: Family = PORTABLE,
     bus: str | None = None,

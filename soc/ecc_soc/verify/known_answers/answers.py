@@ -2,20 +2,21 @@
 
 import hashlib
 import hmac
+from collections.abc import Iterator
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
-from ecc_core import Command, Configuration
+from ecc_core import Command, Configuration, Outcome
 from ecc_core.abi import Usage
 from ecc_core.abi.sets import Run
-from ecc_core.curves import Curve
 from ecc_core.programs.curve25519.parameters import LOAD as LOAD_25519
-from ecc_core.programs.weierstrass.record import Toy, toy_for, toy_on
 
 from ... import registers
 from ...driver.transports.batch import Write
 from ..selftest.check import MESSAGE, fixed_bytes
 from .own import own_answers
+from .queue import queue_answer
+from .samples import toy_of
 from .steps import FIXED_CYCLES, Answer, Expect, Step, expect_number, run_command, until
 
 _RANDOM_BITS = 64
@@ -25,17 +26,15 @@ def known_answers(core: Configuration) -> list[Answer]:
     """The known answers for a core that has just been reset, in the order in which to run them."""
     identity = [
         Expect(registers.ID.address, registers.IDENTITY),
-        Expect(registers.MAX_BITS.address, core.max_bits),
+        Expect(registers.MAX_BITS.address, max(kind.max_bits for kind in core.kinds)),
         until(registers.STATUS, registers.BUSY, 0, FIXED_CYCLES),
     ]
     # The model of a user's commands starts from the reset, so those come first.
-    answers = [Answer("the reset", identity), *own_answers(core)]
-    for each in core.command_sets:
-        bits = core.max_bits if each.wide else core.curve_limit
-        for known in each.answers(bits, core.hardened, core.fixed_curve):
-            answers.append(Answer(known.name, _steps(core, *known.runs)))
-    if core.large_tables and core.supports(Command.BUILD_TABLE):
-        answers.append(_table(core))
+    answers = [Answer("the reset", identity), *own_answers(core.kinds[0])]
+    for kind in core.kinds:
+        answers += _of_sets(kind, is_alone=len(core.kinds) == 1)
+        if core.has_queue and (answer := queue_answer(core, kind)):
+            answers.append(answer)
     if core.key_slots:
         answers.append(_stored_key(core))
     if core.has_drbg:
@@ -45,18 +44,24 @@ def known_answers(core: Configuration) -> list[Answer]:
     return answers
 
 
+def _of_sets(core: Configuration, *, is_alone: bool) -> Iterator[Answer]:
+    """Beside other kinds of core, one of those may take what this one would refuse."""
+    for each in core.command_sets:
+        bits = core.max_bits if each.wide else core.curve_limit
+        for known in each.answers(bits, core.hardened, core.fixed_curve):
+            if is_alone or all(run.outcome is not Outcome.OTHER_CURVE for run in known.runs):
+                yield Answer(known.name, _steps(core, *known.runs))
+    if core.large_tables and core.supports(Command.BUILD_TABLE):
+        yield _table(core)
+
+
 def _steps(core: Configuration, *runs: Run) -> list[Step]:
     return [step for run in runs for step in run_command(core, run)]
 
 
-def _toy(core: Configuration) -> Toy:
-    curve = core.fixed_curve
-    return toy_on(curve) if isinstance(curve, Curve) else toy_for(core.curve_limit)
-
-
 def _table(core: Configuration) -> Answer:
     """A public key by the bank of tables, which no other answer reaches."""
-    toy = _toy(core)
+    toy = toy_of(core)
     build = Run(Command.BUILD_TABLE.definition, toy.size)
     product = Run(Command.PUBLIC_KEY.definition, toy.size, {"key": toy.key}, toy.public_key)
     return Answer("a public key by the table", _steps(core, toy.load, build, product))
@@ -65,7 +70,7 @@ def _table(core: Configuration) -> Answer:
 def _stored_key(core: Configuration) -> Answer:
     """Imports a key. Its agreement with the generator is its public key."""
     if core.supports(Command.LOAD_CURVE):
-        toy = _toy(core)
+        toy = toy_of(core)
         load, key, public_key, generator = toy.load, toy.key, toy.public_key, toy.generator
     else:
         load, private = LOAD_25519, fixed_bytes("key", LOAD_25519.size // 8)

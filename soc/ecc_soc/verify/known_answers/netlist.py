@@ -6,7 +6,7 @@ import re
 from ecc_core import Configuration
 from ecc_core.abi import WINDOW_WORD_BITS
 from ecc_core.config.configuration import for_cell
-from ecc_core.config.presets import resolve
+from ecc_core.config.presets import Cores, resolve
 from fpmm.cells import PORTABLE, Family
 from fpmm.netlist import Netlist, NetlistError, check_roms, rom_contents
 from fpmm.sim import Simulation
@@ -24,7 +24,7 @@ _POLL_CYCLES = 64
 
 def check_netlist(
     netlist: Netlist,
-    core: str | Configuration = "default",
+    core: Cores = "default",
     family: Family = PORTABLE,
     *,
     core_clock: bool = False,

@@ -53,9 +53,10 @@ def expect_number(address: int, value: int, bits: int) -> list[Step]:
     return [Expect(address + registers.WORD_BYTES * index, word) for index, word in words]
 
 
-def product_cycles(core: Configuration, size: int) -> int:
-    """Returns the cycles of one product of `size` bits, with the transfers around it."""
-    return core.product_cycles(size)
+def time_limit(core: Configuration, size: int, products: int | None = None) -> int:
+    """Returns the cycles for that many products, or by default enough for any built-in command."""
+    products = _PRODUCTS_PER_BIT * size if products is None else products
+    return FIXED_CYCLES + products * core.product_cycles(size)
 
 
 def run_command(core: Configuration, run: Run, *, products: int | None = None) -> list[Step]:
@@ -64,8 +65,7 @@ def run_command(core: Configuration, run: Run, *, products: int | None = None) -
     It is given the time of that many `products`, or by default enough for any built-in command.
     """
     record, size = run.command, run.size
-    products = _PRODUCTS_PER_BIT * size if products is None else products
-    cycles = FIXED_CYCLES + products * product_cycles(core, size)
+    cycles = time_limit(core, size, products)
     steps: list[Step] = [Write(registers.SIZE.address, [size])]
     for slot, value in record.place(**run.operands).items():
         steps.append(Write(registers.slot_address(slot), _words(value, size)))

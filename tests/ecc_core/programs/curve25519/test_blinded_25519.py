@@ -261,11 +261,13 @@ def test_a_wrong_product_is_not_released(command, monkeypatch):
     assert set(answers) <= {Outcome.FAULT, right}
 
 
-@pytest.mark.parametrize("order", [1, 3, 2**253 - 5, 2**253 - 3, ONES, TWIST_ORDER], ids=hex)
+@pytest.mark.parametrize(
+    "order", [1, 3, 2**252 - 1, 2**252 + 1, 2**253 - 5, 2**253 - 3, ONES, TWIST_ORDER], ids=hex
+)
 def test_a_wrong_order_is_refused_or_gives_some_answer(order):
     core = loaded()
     outcome = load(core, N=order)
-    assert outcome is (Outcome.BAD_CURVE if 2 * order > P // 2 else Outcome.SUCCESS)
+    assert outcome is (Outcome.SUCCESS if 2**252 < order <= P // 4 else Outcome.BAD_CURVE)
     for command in [*SPENDING, Internal.RESHARE_25519]:
         allowed = (*command.definition.errors, Outcome.SUCCESS, Outcome.FAULT)
         assert core.run(command, dict.fromkeys(Slot, ONES)) in allowed

@@ -64,7 +64,7 @@ def test_the_last_addition_as_a_doubling(rtl):
 
 @pytest.mark.parametrize(
     ("name", "setup_cycles", "cycles"),
-    [("P-256", 7970, 140_716), ("brainpoolP256r1", 7970, 140_716)],
+    [("P-256", 7938, 140_684), ("brainpoolP256r1", 7938, 140_684)],
 )
 def test_cycles_are_the_same_for_sparse_and_dense_scalars(rtl, name, setup_cycles, cycles):
     curve = curves.by_name(name)

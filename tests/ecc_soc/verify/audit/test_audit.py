@@ -225,7 +225,7 @@ def test_flips_that_are_aimed_at_the_verdict_get_a_forgery_through():
     with compiled(PRESETS["default"]) as simulation:
         bench = Bench(simulation, workload.bits, random.Random(0))
         trial = faults.Trial(bench, *workload.script(bench, "verify"), ())
-        assert "wrong" in {trial.disturb(trial.aims[0]) for _ in range(100)}
+        assert "wrong" in (trial.disturb(trial.aims[0]) for _ in range(1000))  # one in forty is
 
 
 @SWEEP

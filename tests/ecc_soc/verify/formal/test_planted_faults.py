@@ -1,8 +1,6 @@
 """Every proof about a core fails once a fault is planted in what it is about."""
 
-import inspect
 import re
-import textwrap
 from dataclasses import replace
 
 import pytest
@@ -21,12 +19,18 @@ from ecc_soc.gateware.bus.apb import ApbAdapter
 from ecc_soc.gateware.bus.axi import AxiLiteAdapter
 from ecc_soc.gateware.bus.crossing import Crossing
 from ecc_soc.gateware.bus.wishbone import WishboneAdapter
+from ecc_soc.gateware.erasing_queue import ErasingQueue
+from ecc_soc.gateware.queue.dispatcher import Dispatcher
+from ecc_soc.gateware.queue.host import HostQueue
+from ecc_soc.gateware.queue.results import Results
 from ecc_soc.gateware.window import OperandWindow
 from ecc_soc.verify.formal.catalog import proofs
 from fpmm.inverter import schedule, unit
 from fpmm.radix2 import schedule as radix2
 from fpmm.sim.interpreted import InterpretedSimulation
+from tests.support.faults import plant
 from tests.support.one_curve import FULL_LIMBS, quick_for
+from tests.support.queue import TRIO
 
 TINY = Configuration(max_bits=64, multipliers=1, window_bits=2, fast_ecdsa=False)
 INVERTING = replace(TINY, inverter="divsteps")
@@ -204,23 +208,41 @@ FAULTS = {
         *("scoreboard", ONE_CURVE, word_transfer.WordTransfer.elaborate, "busy | exports", "busy"),
         *("transfer_is_not_cut_short", 20),
     ),
+    "a full queue takes a job": (
+        *("dispatcher", TRIO, HostQueue.elaborate, "entries.room.any() & ~self", "~self"),
+        *("no_entry_is_used_twice|full_queue_refuses", 0),
+    ),
+    "a job goes to a busy core": (
+        *("dispatcher", TRIO, Dispatcher.elaborate, "planner.cores & ~running", "planner.cores"),
+        *("job_goes_to_one_free_core", 40),
+    ),
+    "a job is answered again": (
+        *("dispatcher", TRIO, Dispatcher.elaborate, "running & ~order.cores", "running"),
+        *("no_job_is_in_two_places", 40),
+    ),
+    "a command overtakes a job": (
+        *("dispatcher", TRIO, Dispatcher.elaborate, "~running.any(), entries", "1, entries"),
+        *("command_waits_for_the_jobs", 40),
+    ),
+    "a job's word stays": (
+        *("queue", TRIO, ErasingQueue.elaborate, "pop | (erasing & self.push)", "pop"),
+        *("taken_word_is_erased", 14),
+    ),
+    "a result's word stays": (
+        *("queue", TRIO, Results.elaborate, "self.erasing & ~self.store &", "self.erasing &"),
+        *("erasure_skips_no_word", 6),
+    ),
+    "an unfinished result is read": (
+        *("queue", TRIO, HostQueue.elaborate, "index < results", "index <= results"),
+        *("only_finished_results_are_read", 8),
+    ),
 }
 IN_CI = (
     "a read just after an abort",
     "KEY_OPTIONS has no write guard",
     "a kernel starts over another",
+    "a result's word stays",
 )
-
-
-def plant(monkeypatch, method, old, new):
-    """Compiles the method again with that change, at the same place in its file."""
-    lines, first = inspect.getsourcelines(method)
-    source = textwrap.dedent("".join(lines))
-    assert source.count(old) == 1
-    code = compile("\n" * (first - 1) + source.replace(old, new), inspect.getfile(method), "exec")
-    exec(code, method.__globals__, defined := {})
-    owner = method.__globals__[method.__qualname__.split(".")[0]]
-    monkeypatch.setattr(owner, method.__name__, defined[method.__name__])
 
 
 @pytest.mark.parametrize(
@@ -248,7 +270,9 @@ def test_a_simulation_shows_the_write_guard_too(guarded, monkeypatch):
 
 
 def test_every_property_has_a_planted_fault():
-    assert {name for name, *_ in FAULTS.values()} == {*proofs(VAULT), *proofs(ONE_CURVE)}
+    assert {name for name, *_ in FAULTS.values()} == {
+        name for core in (VAULT, ONE_CURVE, TRIO) for name in proofs(core)
+    }
 
 
 @pytest.mark.sweep

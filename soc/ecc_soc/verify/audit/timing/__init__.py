@@ -10,6 +10,7 @@ from ....gateware.peripheral import Peripheral
 from .gateware import find_leaks
 from .key_manager import follow_key_manager
 from .microcode import follow_secrets
+from .queue import find_secrets_in_queue
 from .readback import find_readable_secrets
 
 
@@ -27,12 +28,15 @@ class TimingReport:
 def audit_timing(configuration: Configuration, *, family: Family = PORTABLE) -> TimingReport:
     """Audits a core with the microcode and the word size that it has on `family`."""
     configuration = for_cell(configuration, family.mac)
-    findings = follow_secrets(configuration.machine, configuration.microcode)
+    findings, *others = (follow_secrets(k.machine, k.microcode) for k in configuration.kinds)
+    for other in others:
+        findings.leaks |= other.leaks
+        findings.errors |= other.errors
     if configuration.key_manager_program:
         follow_key_manager(configuration.key_manager_program, configuration.microcode, findings)
     leaks = (
         sorted(findings.leaks),
         find_leaks(Peripheral(configuration)),
-        find_readable_secrets(configuration),
+        find_readable_secrets(configuration) + find_secrets_in_queue(configuration),
     )
     return TimingReport(not any(leaks), *leaks, sorted(findings.errors))

@@ -23,6 +23,10 @@ from fpmm.support.cleanup import scratch_directory
 
 from ....gateware.hashing import HostHash
 from ....gateware.lockstep import Lockstep
+from ....gateware.queue.dispatcher import Dispatcher
+from ....gateware.queue.host import HostQueue
+from ....gateware.queue.mover import Mover
+from ....gateware.queue.ring import Station
 from ....gateware.window import OperandWindow
 
 # Signals go by the class that owns them, so that no other can pass for one by its name.
@@ -31,6 +35,8 @@ _GATES = {
     Core: ["sequencer.taken"],
     # `readback` tries every address of the window.
     OperandWindow: ["bus__read_data"],
+    # Results are for the host to read. `queue` shows that nothing else of a job comes this way.
+    HostQueue: ["shown_result"],
     # The same circuit twice, on the same inputs, differs only after a fault.
     Lockstep: ["fault"],
     # `key_manager` shows the same of its tests, and that no secret is written to CONTROL.
@@ -47,6 +53,9 @@ _CONTROL = {
     Core: ["sequencer.read_address", "sequencer.stall", "sequencer.issue", "public_test"],
     KeyManager: ["machine.sequencer.address", "machine.mover.write__valid"],
     Sha2: ["i__ready", "o__valid"],
+    Dispatcher: ["fsm_state", "entry", "running"],
+    Mover: ["fsm_state", "order", "o.op", "o.argument"],
+    Station: ["selected", "window.write_enable"],
     KernelFetch: ["rom.read_address", "fetching", "giving"],
     FieldUnit: ["file.write_enable", "exporting", "active"],
     Radix2Unit: ["schedule.tick", "operands__ready", "result__valid"],

@@ -1,11 +1,13 @@
 """Compares all that the bus shows of simulated copies that differ only in their secrets."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ecc_core import Command, Configuration, Slot
 from ecc_core.abi import RESULT_SLOTS, SECRET_SLOTS
+from ecc_core.config.outline import outline
 from ecc_core.key_manager.isa import ROW_BYTES
+from fpmm.sim.compiled import CompiledSimulation
 
 from .... import registers
 from ....driver.device import Device
@@ -26,7 +28,7 @@ Seen = dict[tuple[int, Command, str], list[int]]
 
 def find_readable_secrets(configuration: Configuration) -> list[str]:
     """Compares simulated cores with different secrets. Describes where the bus tells them apart."""
-    slots = configuration.microcode.secret_slots | set(SECRET_SLOTS)
+    slots = outline(configuration).secret_slots | set(SECRET_SLOTS)
     first, second = (_scan(configuration, slots, fill) for fill in (0, 1))
     shown = [address for address in first if first[address] != second[address]]
     found = [f"a read of {address:#06x} shows a secret" for address in shown[:1]]
@@ -36,29 +38,35 @@ def find_readable_secrets(configuration: Configuration) -> list[str]:
 
 
 def _scan(configuration: Configuration, slots: frozenset[int], fill: int) -> dict[int, list[int]]:
-    """Fills the operand `slots` with the bit `fill`, and reads every address, idle and busy.
-
-    Returns the bus's read data in every cycle of each access, acknowledged or not.
-    """
-    seen = {}
+    """Fills the operand `slots` with the bit `fill`, and reads every address, idle and busy."""
     with compiled(configuration) as simulation:
         device = Device(SimulatedBus(simulation))
         for slot in slots:
-            bits = min(configuration.max_bits, 8 * registers.slot_bytes(slot))
+            bits = min(device.max_bits, 8 * registers.slot_bytes(slot))
             device.write_slot(slot, fill * ((1 << bits) - 1), bits)
         idle = simulation.snapshot()
         device.bus.write(registers.COMMAND.address, Command.WIPE)
         busy = simulation.snapshot()
-        for address in range(0, 1 << registers.ADDRESS_BITS, registers.WORD_BYTES):
-            seen[address] = []
-        for state in (idle, busy):
-            for number, address in enumerate(seen):
-                if number % 16 == 0:  # the command would end, and erase the secrets
-                    simulation.restore(state)
-                word = address // registers.WORD_BYTES
-                for _ in range(_ACCESS_CYCLES):
-                    simulation.step(bus__cyc=1, bus__stb=1, bus__we=0, bus__adr=word)
-                    seen[address].append(simulation.get("bus__dat_r"))
+        return read_everywhere(simulation, [idle, busy])
+
+
+def read_everywhere(
+    simulation: CompiledSimulation, states: Iterable[list[bytes]]
+) -> dict[int, list[int]]:
+    """Reads every address in each of the `states`.
+
+    Returns the bus's read data in every cycle of each access, acknowledged or not.
+    """
+    addresses = range(0, 1 << registers.ADDRESS_BITS, registers.WORD_BYTES)
+    seen: dict[int, list[int]] = {address: [] for address in addresses}
+    for state in states:
+        for number, address in enumerate(seen):
+            if number % 16 == 0:  # the command would end, and erase the secrets
+                simulation.restore(state)
+            word = address // registers.WORD_BYTES
+            for _ in range(_ACCESS_CYCLES):
+                simulation.step(bus__cyc=1, bus__stb=1, bus__we=0, bus__adr=word)
+                seen[address].append(simulation.get("bus__dat_r"))
     return seen
 
 

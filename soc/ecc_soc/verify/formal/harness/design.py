@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from amaranth import Elaboratable
+from amaranth import Elaboratable, Module
 
 from ecc_core import Configuration
 from ecc_core.gateware import Core
@@ -11,6 +11,7 @@ from fpmm.cells.ram import Ram
 
 from ....gateware.block import RegisterBlock
 from ....gateware.lockstep import Lockstep
+from ....gateware.queue.cores import QueuedCores
 from .bench import Bench
 from .parts import Parts
 
@@ -48,6 +49,12 @@ class Design:
         assert self.block.key_manager is not None
         return self.block.key_manager
 
+    @property
+    def queue(self) -> QueuedCores:
+        """The queue of `block`, which must have one."""
+        assert self.block.queue is not None
+        return self.block.queue
+
     def bench(
         self, kept: Elaboratable, without: list[Elaboratable], *, depth: int, reach: int
     ) -> Bench:
@@ -73,6 +80,15 @@ class Design:
             away.append(manager.sequencer.rom)
         return Bench(self.parts, without=away, depth=depth, reach=reach)
 
+    def queue_bench(self, *kept: Elaboratable, depth: int, reach: int) -> Bench:
+        """Returns a bench for the registers, the queue's decoder and `kept`, without their RAMs."""
+        block, queue = self.block, self.queue
+        away = self.parts.all_but(block, block.control, block.window, queue)
+        away += self.parts.all_but(queue, queue.host, *kept)
+        away += [ram for part in (block.window, *kept) for ram in self.parts.within(part, Ram)]
+        away = [each for each in away if not isinstance(each, Module)]  # the block's own delays
+        return Bench(self.parts, without=away, depth=depth, reach=reach)
+
     def key_manager_bench(self, *, depth: int, reach: int) -> Bench:
         """Returns a bench for the key manager without its RAMs, and a core with any microcode."""
         manager = self.key_manager
@@ -82,4 +98,6 @@ class Design:
 
     def _all_but_the_sequencer(self) -> list[Elaboratable]:
         """Returns the parts to cut out of the core, so that only its sequencer's logic is left."""
+        if queue := self.block.queue:
+            return self.parts.all_but(queue, queue.host, queue.dispatcher)
         return [*self.parts.all_but(self.core, self.core.sequencer), self.core.sequencer.rom]

@@ -4,10 +4,12 @@ from typing import Any
 
 from amaranth import Cat, Mux, Value
 
+from ecc_core.config.outline import outline
 from fpmm.cells.ram import Ram
 from fpmm.hdl.pipeline import one_of
 
 from .... import registers
+from ....gateware.discovery import unit_registers
 from ....gateware.port import LATENCY
 from ....registers import WORD_BYTES
 from ..harness.bench import Bench
@@ -36,7 +38,7 @@ def keeps_time(bench: Bench, design: Design) -> None:
 
 
 def _guards(bench: Bench, design: Design) -> None:
-    block, microcode = design.block, design.configuration.microcode
+    block, whole = design.block, outline(design.configuration)
     port, ram, control = design.top.port, block.window.ram, block.control
     access, data = port.request.payload, port.response.payload.data
     accepted = port.request.valid & port.request.ready
@@ -52,12 +54,12 @@ def _guards(bench: Bench, design: Design) -> None:
     def asked(condition: Any) -> Value:
         return bench.past(accepted & condition, LATENCY, reset=False)
 
-    slots = range(microcode.slots)
-    entries = [*control.registers, *registers.HASH_REGISTERS * design.configuration.has_sha2]
+    slots = range(whole.slots)
+    entries = [*control.registers, *unit_registers(design.configuration)]
     readable = Cat(within(each.address, each.words) for each in entries if each.access != "W").any()
     in_window = Cat(map(in_slot, slots)).any()
-    secret = Cat(map(in_slot, microcode.secret_slots)).any()
-    is_result = Cat(map(in_slot, microcode.result_slots)).any()
+    secret = Cat(map(in_slot, whole.secret_slots)).any()
+    is_result = Cat(map(in_slot, whole.result_slots)).any()
     busy, responding = control.busy, port.response.valid
     bench.claim("secret_slot_reads_as_zero", data == 0, when=asked(secret))
     bench.claim("window_reads_as_zero_while_busy", data == 0, when=asked(in_window & busy))
@@ -85,5 +87,5 @@ def _guards(bench: Bench, design: Design) -> None:
     bench.goal("a_slot_is_read", shows, responding)
     bench.goal("a_slot_is_written", carried_out)
     bench.goal("a_slot_is_asked_for_while_busy", responding, asked(in_window & busy))
-    if microcode.secret_slots:
+    if whole.secret_slots:
         bench.goal("a_secret_is_asked_for", responding, asked(secret & ~busy & ~access.write))
