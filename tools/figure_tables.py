@@ -84,7 +84,7 @@ def _headline(figures: Figures) -> str:
     )
     if rates := figures["queues"].get(_CHIP, {}).get("jobs_a_second", {}).get(scaling.LARGEST):
         lines.append(
-            f"- **A whole {scaling.LARGEST}** of [many cores](docs/guides/many-cores.md), `{_CHIP}`, "
+            f"- **A whole {scaling.LARGEST}** as [`{_CHIP}`](docs/guides/many-cores.md) "
             f"verifies {rates['verify_with_table']:,} signatures a second,\n"
             f"  or {rates['verify_known']:,} under known keys, and makes {rates['sign']:,}."
         )

@@ -76,7 +76,7 @@ def update(
 
 
 def update_queues(path: Path, names: Sequence[str], cache: Path, *, tools: bool, jobs: int) -> None:
-    """Measures the designs of many cores among `names`. Without `tools`, area and clock are kept."""
+    """Measures designs of many cores. Without `tools`, their stored areas and clocks are kept."""
     figures, sources = stored.load(path), _source_digest()
     with hardware.background(jobs, cache) as submit:
         parts = {name: scaling.route(name, submit, routes=True) for name in names if tools}

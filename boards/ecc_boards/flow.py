@@ -7,12 +7,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ecc_soc.verify.known_answers import check_netlist
-from fpmm.flow.synthesis import COUNT_CELLS, count_resources, read_cells
-from fpmm.flow.tools import FIRST_RUN, yosys
+from fpmm.flow.synthesis import COUNT_CELLS, RESOURCE_NAMES, count_resources, read_cells
+from fpmm.flow.tools import FIRST_RUN, ToolError, yosys
 from fpmm.netlist import Netlist
 from fpmm.netlist.simulation import engine
 
 from .board import Board
+from .part import Part
 from .sources import sources
 from .top import Top
 
@@ -73,15 +74,30 @@ def _synthesise(top: Top, directory: Path) -> dict[str, int]:
     script += ["delete t:$scopeinfo", COUNT_CELLS, "write_json top.json", *toolchain.exports]
     _log.info("Synthesising for %s (%s)", family.name, FIRST_RUN)
     yosys(script, directory)
-    if top.core:
-        _log.info("Checking the core's netlist: its ROMs, and known answers")
-        netlist = _read_core(directory / "core.json")
-        check_netlist(netlist, top.core, family, core_clock=bool(top.pll.core_mhz))
     cells = read_cells(directory)
     logic = {
         name: cells[name] for name in cells if not re.fullmatch(toolchain.clocks_and_pins, name)
     }
-    return count_resources(logic, family)
+    area = count_resources(logic, family)
+    _check_fit(area, top.board.part)
+    if top.core:
+        _log.info("Checking the core's netlist: its ROMs, and known answers")
+        netlist = _read_core(directory / "core.json")
+        check_netlist(netlist, top.core, family, core_clock=bool(top.pll.core_mhz))
+    return area
+
+
+def _check_fit(area: dict[str, int], part: Part) -> None:
+    excesses = [
+        f"{area[key]:,} {word} of {part.resources[key]:,}"
+        for key, word in RESOURCE_NAMES.items()
+        if area[key] > part.resources[key]
+    ]
+    if excesses:
+        raise ToolError(
+            f"The design does not fit the part: it takes {', and '.join(excesses)}. "
+            "Choose fewer or smaller cores, or a larger part"
+        )
 
 
 def _core_module(rtlil: str) -> str:

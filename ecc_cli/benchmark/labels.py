@@ -1,5 +1,7 @@
 """The words for each operation and resource that the benchmark counts, by its key in the JSON."""
 
+from fpmm.flow.synthesis import RESOURCE_NAMES
+
 OPERATIONS = {
     "sign_without_table": "ECDSA sign, no table",
     "verify": "ECDSA verify, no table",
@@ -45,4 +47,4 @@ JOB_FIGURES = {
     "round_trips": "Round trips",
     "command_seconds": "Command, s",
 }
-RESOURCES = {"dsp": "DSP", "lut": "LUT", "ff": "flip-flops", "bram": "block RAM"}
+RESOURCES = RESOURCE_NAMES

@@ -1,6 +1,7 @@
 """Build a bitstream for a development board."""
 
 import logging
+import math
 import os
 import secrets
 import shlex
@@ -34,6 +35,7 @@ from fpmm.support.cleanup import scratch_directory
 from fpmm.support.files import staged
 
 from .. import boot_key
+from ..benchmark import stored
 from ..console import remark
 from ..files.boards import find_board
 from ..files.cores import NamedCore, find_core
@@ -43,7 +45,7 @@ from ..result import Result
 
 _log = logging.getLogger("fpmm.build")
 _OWN_KEY = "boot-key.pem"
-_CLOCK_MARGIN = 0.95
+_CLOCK_MARGIN, _SEED_MARGIN = 0.95, 0.9
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -179,7 +181,7 @@ def _build(
 
     given = arguments.clock, arguments.core_clock
     known = board.soc_core_mhz if arguments.top == "soc" else board.clock_mhz
-    usual = [known or board.toolchain.usual_mhz, None]
+    usual = [min(known or board.toolchain.usual_mhz, _published_mhz(arguments.core, board)), None]
     if arguments.top == "soc":
         usual = [SOC_MHZ, usual[0] if board.toolchain.pll.has_core_clock else None]
     rates: list[Any] = [b if a is None else a for a, b in zip(given, usual, strict=True)]
@@ -191,6 +193,13 @@ def _build(
             if given[error.core] is None:
                 rates[error.core] = max(MIN_MHZ, _CLOCK_MARGIN * error.reached)
     return at(arguments.seeds)
+
+
+def _published_mhz(core: NamedCore | None, board: Board) -> float:
+    """Returns a rate that a whole chip should reach on the board, which spares a long trial."""
+    parts = stored.load().get("queues", {}).get(core and core.name, {}).get("parts", {})
+    mhz = parts.get(getattr(board.platform, "device", None), {}).get("fmax_mhz", math.inf)
+    return _SEED_MARGIN * mhz
 
 
 def _trusted_key(arguments: Namespace, core: Configuration, scratch: Path) -> tuple[BootKey, str]:

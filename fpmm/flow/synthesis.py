@@ -17,7 +17,8 @@ from .routing import place_and_route
 from .tools import FIRST_RUN, ToolError, yosys
 
 _log = logging.getLogger(__name__)
-RESOURCES = ("dsp", "lut", "ff", "bram")
+RESOURCE_NAMES = {"dsp": "DSP", "lut": "LUT", "ff": "flip-flops", "bram": "block RAM"}
+RESOURCES = tuple(RESOURCE_NAMES)
 COUNT_CELLS = "tee -q -o area.json stat -json"
 NETLIST = "top.json"
 ROUTE_OPTIONS = ("--freq", "200", "--timing-allow-fail")

@@ -13,9 +13,10 @@ from amaranth import ClockDomain, ClockSignal, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ecc_boards import flow, nextpnr
+from ecc_boards import Board, flow, nextpnr
 from ecc_boards.catalog import BOARDS
 from ecc_boards.families.xc7 import Xc7Toolchain
+from ecc_boards.part import Part
 from ecc_boards.sources import sources
 from ecc_boards.top import Top
 from ecc_core import PRESETS
@@ -105,6 +106,13 @@ def test_no_bitstream_comes_when_every_seed_is_too_slow(tmp_path, caplog, monkey
         flow.build(tiny("icebreaker", 201), tmp_path, seeds=2)
     assert "seed 2 of 2" in caplog.text
     assert not (tmp_path / "top.bin").exists()
+
+
+def test_a_design_that_is_too_large_is_refused_before_it_is_placed(tmp_path, monkeypatch):
+    monkeypatch.setattr(Board, "part", Part(lut=9999, ff=20, bram=0, dsp=0, core="small"))
+    with pytest.raises(ToolError, match=r"does not fit the part: it takes \d+ flip-flops of 20\."):
+        flow.build(tiny("icebreaker", 24), tmp_path, seeds=1)
+    assert not (tmp_path / "route.log").exists()
 
 
 @pytest.fixture(scope="module")

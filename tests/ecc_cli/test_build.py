@@ -135,6 +135,14 @@ def test_only_another_core_s_clock_is_lowered_to_fit(tmp_path, monkeypatch):
     assert fpmm(*ulx3s).status == 1
 
 
+def test_a_whole_chip_is_first_tried_below_its_published_clock(tmp_path, no_tools, monkeypatch):
+    figures = {"queues": {"small+x2": {"parts": {"LFE5U-85F": {"fmax_mhz": 100}}}}}
+    monkeypatch.setattr(command.stored, "load", lambda: figures)
+    for board, mhz in (("ulx3s-85f", 90), ("ulx3s-45f", 150)):
+        built = fpmm_json("build", board, "--core", "small+x2", "--out", tmp_path)
+        assert mhz - 1 < built["clock_mhz"] <= mhz
+
+
 def test_in_the_soc_another_core_s_own_clock_is_lowered_and_not_the_cpu_s(tmp_path, monkeypatch):
     def build(top, directory, *, seeds):
         assert top.design["core_clock"]
