@@ -27,18 +27,19 @@ def runs(options: Sequence[str], directory: Path, log: Path) -> Iterator[list[st
     """Yields the options of each run, which must have ended before the next is asked for.
 
     A crowded design is first placed without its resets, and then refined and routed with them.
-    Any other takes one run, with `options`.
+    Any other takes one run. Either way, each of several cores is pinned to a region of its own.
     """
     design = json.loads((directory / options[options.index("--json") + 1]).read_bytes())
     cells = _top(design)["cells"]
     (part,) = (found[1] for option in options if (found := _PART.fullmatch(option)))
+    is_pinned, path = part == "85k" and pin_cores(cells), directory / "placing.json"
     if sum(cell["type"] == "TRELLIS_FF" for cell in cells.values()) < CROWDED * _FLIP_FLOPS[part]:
-        yield list(options)
+        if is_pinned:
+            path.write_text(json.dumps(design))
+        yield [*_without(options, "--json"), "--json", path.name] if is_pinned else list(options)
         return
-    if part == "85k":
-        pin_cores(cells)
     set_resets_aside(cells)
-    (path := directory / "placing.json").write_text(json.dumps(design))
+    path.write_text(json.dumps(design))
     placing = _without(options, "--json", *_RESULTS)
     yield [*placing, "--json", path.name, "--no-route", "--write", "placed.json"]
 

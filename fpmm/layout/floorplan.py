@@ -1,60 +1,86 @@
-"""Gives each of several cores its own run of DSP blocks on an LFE5U-85F, and the RAMs below them.
+"""Gives each of several cores its own run of DSP blocks on an LFE5U-85F, and the nearest RAMs.
 
 Left free, the placer packs all the cores into the middle, and then tears each one apart when it
-moves the multipliers to their rows.
+moves the multipliers to their rows. The last RAMs then land wherever a site is left.
 """
 
 import re
 from collections import defaultdict
+from itertools import zip_longest
+from statistics import mean
 
 from .flip_flops import Cell
 
-# The part has 13 columns of blocks. In each band a column has four multipliers, and 12 rows below
-# them four RAMs.
+# The part has 13 columns of blocks. In each of their rows a column has four multipliers or RAMs.
 _COLUMNS: tuple[int, ...] = (4, 13, 22, 31, 40, 49, 58, 69, 78, 87, 96, 105, 114)
 _TOP, _MIDDLE, _BOTTOM = 10, 34, 58
-_MULTIPLIERS, _RAMS, _RAM_ROW = (0, 1, 4, 5), (1, 2), 12
+_RAM_ROWS, _RAMS_BELOW = (22, 46, 70, 82), 12
+_MULTIPLIERS, _RAMS, _CENTRAL_RAMS = (0, 1, 4, 5), range(4), (1, 2)
 _MOST_ENABLES = 4  # of the multipliers in one block
 _CORE = re.compile(r"(?:^|\.)core(\d+)\.")
-_REGISTER_FILE = re.compile(r"\.field_unit\.file\.")
+_REGISTER_FILE = ".field_unit.file."  # whose RAMs lie in the order of the multipliers
 
 Region = tuple[int, tuple[int, ...]]
+"""A row of multipliers, and some of the columns."""
+Site = tuple[int, int, int]
+"""A RAM's row and column, and its number in that column."""
 
 
-def pin_cores(cells: dict[str, Cell]) -> None:
-    """Pins the multipliers and register files of the submodules `core0`, `core1` and so on.
+def pin_cores(cells: dict[str, Cell]) -> bool:
+    """Pins the multipliers and the RAMs of the submodules `core0`, `core1` and so on.
 
-    It pins nothing if there are no such cores, or if they do not fit in whole columns.
+    Returns False, and pins nothing, unless there are several and they fit in whole columns.
     """
-    multipliers, rams = _by_core(cells, "MULT18X18D"), _by_core(cells, "DP16KD", _REGISTER_FILE)
-    if not multipliers:
-        return
-    regions = _ring(-(-max(map(len, multipliers.values())) // len(_MULTIPLIERS)), len(multipliers))
-    if len(regions) < len(multipliers) or not all(map(_can_share_blocks, multipliers.values())):
-        return
-    for core, (row, columns) in zip(sorted(multipliers), regions, strict=False):
-        dsp = [f"X{x + n}/Y{row}/MULT18_{n}" for x in columns for n in _MULTIPLIERS]
-        ebr = [f"X{x + 2 * n}/Y{row + _RAM_ROW}/EBR{n}" for x in columns for n in _RAMS]
-        for cell, bel in (
-            *zip(multipliers[core], dsp, strict=False),
-            *zip(rams[core], ebr, strict=False),
-        ):
+    multipliers, rams = _by_core(cells, "MULT18X18D"), _by_core(cells, "DP16KD")
+    if len(multipliers) < 2:
+        return False
+    width = -(-max(map(len, multipliers.values())) // len(_MULTIPLIERS))
+    regions = dict(zip(sorted(multipliers), _ring(width, len(multipliers)), strict=False))
+    free = {(row, x, n) for row in _RAM_ROWS for x in _COLUMNS for n in _RAMS}
+    if len(regions) < len(multipliers) or sum(map(len, rams.values())) > len(free):
+        return False
+    for core, (row, columns) in regions.items():
+        own = [cells[name] for name in multipliers[core]]
+        bels = (f"X{x + n}/Y{row}/MULT18_{n}" for x in columns for n in _MULTIPLIERS)
+        for cell, bel in zip(own * _can_share_blocks(own), bels, strict=False):
             cell["attributes"]["BEL"] = bel
+    for name, (row, x, n) in _ram_sites(rams, regions, free).items():
+        cells[name]["attributes"]["BEL"] = f"X{x + 2 * n}/Y{row}/EBR{n}"
+    return True
 
 
-def _by_core(
-    cells: dict[str, Cell], kind: str, where: re.Pattern[str] = _CORE
-) -> dict[int, list[Cell]]:
-    """Returns each core's cells of one kind, in the order of the numbers in their names."""
+def _ram_sites(
+    rams: dict[int, list[str]], regions: dict[int, Region], free: set[Site]
+) -> dict[str, Site]:
+    """A register file lies below its multipliers. The cores take other sites by turns."""
+    sites: dict[str, Site] = {}
+    for core, (row, columns) in regions.items():
+        below = [(row + _RAMS_BELOW, x, n) for x in columns for n in _CENTRAL_RAMS]
+        sites |= zip((name for name in rams[core] if _REGISTER_FILE in name), below, strict=False)
+    free, taken = free - set(sites.values()), defaultdict(list)
+    others = {core: [name for name in rams[core] if name not in sites] for core in regions}
+    for turn in zip_longest(*([core] * len(names) for core, names in others.items())):
+        for core in (core for core in turn if core is not None):
+            taken[core].append(site := _nearest(free, regions[core]))
+            free.remove(site)
+    for core, names in others.items():
+        sites |= zip(names, sorted(taken[core]), strict=True)
+    return sites
+
+
+def _nearest(free: set[Site], region: Region) -> Site:
+    row, middle = region[0] + _RAMS_BELOW, mean(region[1]) + mean(_RAMS) * 2
+    return min(free, key=lambda s: (abs(s[0] - row) + abs(s[1] + 2 * s[2] - middle), s))
+
+
+def _by_core(cells: dict[str, Cell], kind: str) -> dict[int, list[str]]:
+    """Returns the names of each core's cells of one kind, sorted with their numbers as numbers."""
     groups = defaultdict(list)
-    for name in sorted(filter(lambda name: cells[name]["type"] == kind, cells), key=_numbers):
-        if (core := _CORE.search(name)) and where.search(name):
-            groups[int(core[1])].append(cells[name])
+    names = (name for name in cells if cells[name]["type"] == kind)
+    for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(6), name)):
+        if core := _CORE.search(name):
+            groups[int(core[1])].append(name)
     return groups
-
-
-def _numbers(name: str) -> list[int]:
-    return [int(digits) for digits in re.findall(r"\d+", name)]
 
 
 def _can_share_blocks(multipliers: list[Cell]) -> bool:
@@ -71,6 +97,10 @@ def _ring(width: int, cores: int) -> list[Region]:
     across = len(_COLUMNS) // width
     if across < 2:
         return []
+    if cores <= 4:  # each has a quarter of the chip
+        margin = (len(_COLUMNS) - 2 * width) // 3
+        left, right = (_COLUMNS[at : at + width] for at in (margin, len(_COLUMNS) - margin - width))
+        return [(_BOTTOM, left), (_BOTTOM, right), (_TOP, right), (_TOP, left)]
     starts = [-(-n * (len(_COLUMNS) - width) // (across - 1)) for n in range(across)]
     left, *inner, right = runs = [_COLUMNS[start : start + width] for start in starts]
     ring = [(_MIDDLE, left), *((_TOP, run) for run in runs), (_MIDDLE, right)]

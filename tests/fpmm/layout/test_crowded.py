@@ -99,6 +99,7 @@ def test_the_second_run_refuses_resets_that_share_a_tile(netlist, tmp_path, monk
 
 def pinned(cores, multipliers, enable=lambda n: 7):
     kinds = {"product": ("MULT18X18D", multipliers), "core.field_unit.file.block": ("DP16KD", 8)}
+    kinds["rom"] = "DP16KD", 10
     cells = {
         f"design.core{core}.{name}{n}": {
             "type": kind,
@@ -113,7 +114,9 @@ def pinned(cores, multipliers, enable=lambda n: 7):
     return {name: cell["attributes"].get("BEL") for name, cell in cells.items()}
 
 
-@pytest.mark.parametrize(("cores", "multipliers"), [(5, 16), (8, 16), (9, 16), (6, 24)])
+@pytest.mark.parametrize(
+    ("cores", "multipliers"), [(2, 16), (4, 19), (4, 24), (5, 16), (8, 16), (9, 16), (6, 24)]
+)
 def test_each_core_gets_sites_of_its_own_in_one_row(cores, multipliers):
     sites = pinned(cores, multipliers)
     assert len(set(sites.values()) - {None}) == len(sites)
@@ -122,8 +125,17 @@ def test_each_core_gets_sites_of_its_own_in_one_row(cores, multipliers):
         columns = [int(x[1:]) for x, _, _ in own]
         assert len({row for _, row, _ in own}) == 1
         assert columns == sorted(columns)
+        row = int(own[0][1][1:])
+        for x, y, _ in (sites[f"design.core{core}.rom{n}"].split("/") for n in range(10)):
+            assert abs(int(x[1:]) - sum(columns) / multipliers) + abs(int(y[1:]) - row - 12) < 45
 
 
-@pytest.mark.parametrize("arguments", [(10, 16), (4, 32), (8, 16, lambda n: n)])
+@pytest.mark.parametrize("arguments", [(10, 16), (4, 32), (1, 16)])
 def test_cores_that_do_not_fit_whole_columns_are_left_free(arguments):
     assert set(pinned(*arguments).values()) == {None}
+
+
+def test_multipliers_with_too_many_enables_for_a_block_are_left_free():
+    assert {
+        bel is None for name, bel in pinned(8, 16, lambda n: n).items() if "product" in name
+    } == {True}

@@ -1,6 +1,6 @@
 """The results that wait for the host, each a header and then its numbers."""
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
@@ -71,7 +71,7 @@ class Results(wiring.Component):
         free, end, place = (Signal.like(base, name=name) for name in ("free", "end", "place"))
         following = register(m, free + self.length + 1, "following", width=len(free))
 
-        def kept(name: str, value: Signal, entry: Signal) -> Signal:
+        def kept(name: str, value: Signal, entry: Value) -> Signal:
             """Returns what `value` was when the job in `entry` was taken."""
             ports = {"write": entries.take, "address": entries.next[:-1], "data": value}
             word = distributed_ram(m, f"{name}s", **ports, read=entry, secrecy=Secrecy.PUBLIC)

@@ -81,7 +81,8 @@ class Station(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         core, index = self.core, self._index
-        self.message = message = Signal(self.i.shape(), name="message", reset_less=True)
+        message: Any = Signal(self.i.shape(), reset_less=True)
+        self.message = message
         passed: Any = Signal(self.i.shape(), reset_less=True)
         self.selected = selected = Signal(name="selected", reset_less=True)
         size = Signal(len(message.argument), reset_less=True)
