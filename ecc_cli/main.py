@@ -124,7 +124,8 @@ def _run(arguments: Namespace, as_json: bool) -> int:
     refuse_clashes(arguments)
     show = remark if takes_standard_output(arguments) else say
     ran = arguments.run(arguments)
-    data = ran.data | core_report(arguments, ran.data.get("cores", ())) | line_report(arguments)
+    cores = [*ran.data.get("cores", ()), *ran.data.get("queues", ())]
+    data = ran.data | core_report(arguments, cores) | line_report(arguments)
     result = Result(data, ran.text, ran.passed)
     show(json.dumps(result.data) if as_json else result.for_people())
     return SUCCESS if result.passed else FAILED

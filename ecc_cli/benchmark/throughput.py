@@ -159,6 +159,7 @@ def _library() -> ctypes.CDLL:
         (directory / name).write_text(text, "utf-8")
     sources = [str(Path(__file__).with_name("firmware") / "throughput.c")]
     sources += [name for name in files if name.endswith(".c")]
-    options = ["-O1", "-shared", "-fPIC", "-I.", "-o", "batch.so", "-xc"]
-    run("The C compiler", [*compiler, *options, *sources], directory)
+    options = ["-O1", "-shared", "-fPIC", "-I.", "-o", "batch.so"]
+    options += [part for name in sources for part in ("-xc", name)]  # g++ forgets it after a file
+    run("The C compiler", [*compiler, *options], directory)
     return ctypes.CDLL(str(directory / "batch.so"))

@@ -20,7 +20,7 @@ MIXED = [
     Configuration(max_bits=8, multipliers=1, window_bits=2, fast_ecdsa=False),
 ]
 """Two cores for FULL_LIMBS, and one for any curve of 8 bits."""
-UNLIKE = ["P-256", "Curve25519"]
+UNLIKE = ("P-256", "Curve25519")
 
 
 class Host:

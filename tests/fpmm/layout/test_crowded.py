@@ -127,7 +127,8 @@ def test_each_core_gets_sites_of_its_own_in_one_row(cores, multipliers):
         assert columns == sorted(columns)
         row = int(own[0][1][1:])
         for x, y, _ in (sites[f"design.core{core}.rom{n}"].split("/") for n in range(10)):
-            assert abs(int(x[1:]) - sum(columns) / multipliers) + abs(int(y[1:]) - row - 12) < 50
+            distance = abs(int(x[1:]) - sum(columns) / multipliers) + abs(int(y[1:]) - row - 12)
+            assert distance < (50 if cores < 9 else 75)  # the ninth lies between the others
 
 
 @pytest.mark.parametrize("arguments", [(10, 16), (4, 32), (1, 16)])

@@ -1,5 +1,4 @@
 /* Keys on curves: generation, public keys, ECDH, X25519 and ECDSA. */
-#include "../ecc_curves.h"
 #include "ecc_psa_internal.h"
 
 /* The hash of a randomised nonce, which need not be the message's. */
@@ -13,43 +12,6 @@
 
 /* Submits the job of the function's `turn`, and waits for it. */
 #define JOB(submit, ...) ecc_psa_await(&turn, submit(turn.device, &turn.job, __VA_ARGS__))
-
-const ecc_psa_curve ecc_psa_curves[] = {
-#if defined(PSA_WANT_ECC_SECP_R1_192)
-    {PSA_ECC_FAMILY_SECP_R1, 192, &ecc_p192},
-#endif
-#if defined(PSA_WANT_ECC_SECP_R1_224)
-    {PSA_ECC_FAMILY_SECP_R1, 224, &ecc_p224},
-#endif
-#if defined(PSA_WANT_ECC_SECP_R1_256)
-    {PSA_ECC_FAMILY_SECP_R1, 256, &ecc_p256},
-#endif
-#if defined(PSA_WANT_ECC_SECP_R1_384)
-    {PSA_ECC_FAMILY_SECP_R1, 384, &ecc_p384},
-#endif
-#if defined(PSA_WANT_ECC_SECP_R1_521)
-    {PSA_ECC_FAMILY_SECP_R1, 521, &ecc_p521},
-#endif
-#if defined(PSA_WANT_ECC_SECP_K1_192)
-    {PSA_ECC_FAMILY_SECP_K1, 192, &ecc_secp192k1},
-#endif
-#if defined(PSA_WANT_ECC_SECP_K1_256)
-    {PSA_ECC_FAMILY_SECP_K1, 256, &ecc_secp256k1},
-#endif
-#if defined(PSA_WANT_ECC_BRAINPOOL_P_R1_256)
-    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 256, &ecc_brainpoolp256r1},
-#endif
-#if defined(PSA_WANT_ECC_BRAINPOOL_P_R1_384)
-    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 384, &ecc_brainpoolp384r1},
-#endif
-#if defined(PSA_WANT_ECC_BRAINPOOL_P_R1_512)
-    {PSA_ECC_FAMILY_BRAINPOOL_P_R1, 512, &ecc_brainpoolp512r1},
-#endif
-#if defined(PSA_WANT_ECC_MONTGOMERY_255)
-    {PSA_ECC_FAMILY_MONTGOMERY, 255, NULL},
-#endif
-    {0, 0, NULL},
-};
 
 /* Plans a turn for `command`, or for X25519 if `on_25519` and the key is on that curve. Returns the
  * length of a private key, or 0 if no core can take the turn. */

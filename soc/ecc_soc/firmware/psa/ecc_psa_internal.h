@@ -5,7 +5,7 @@
 #include "../ecc_keys_internal.h"
 #include "ecc_psa.h"
 
-/* ---- A turn on a core (ecc_psa_cores.c) ---- */
+/* ---- Curves (ecc_psa_names.c) ---- */
 
 /* A curve that an operation needs the core to have loaded. */
 typedef struct {
@@ -13,6 +13,11 @@ typedef struct {
     uint16_t bits;            /* as PSA counts them */
     const ecc_curve *numbers; /* NULL for Curve25519 */
 } ecc_psa_curve;
+
+/* The curves that the library is configured for. The last has no bits. */
+extern const ecc_psa_curve ecc_psa_curves[];
+
+/* ---- A turn on a core (ecc_psa_cores.c) ---- */
 
 /* One operation, which is written as:
  *
@@ -94,9 +99,6 @@ psa_status_t ecc_psa_hashed_status(const ecc_psa_hash *hash, ecc_status status);
 #else
 #define IS_ECDSA(alg) 0
 #endif
-
-/* The curves that the library is configured for. The last has no bits. */
-extern const ecc_psa_curve ecc_psa_curves[];
 
 static inline int ecc_psa_is_point(const uint8_t *point, size_t length, size_t bytes) {
     return length == 1 + 2 * bytes && *point == ECC_PSA_UNCOMPRESSED;
