@@ -13,8 +13,8 @@ from . import cores, throughput
 
 LARGEST = "LFE5U-85F"
 PARTS = {
-    LARGEST: ("P-256+x8", "fast+x4", "P-256+x4", "P-256+x2", "P-256+x1"),
-    "LFE5U-45F": ("P-256+x3", "P-256+x2", "P-256+x1"),
+    LARGEST: ("P-256+x8", "fast+x4", "P-256+x4", "P-256+x1"),
+    "LFE5U-45F": ("P-256+x3", "P-256+x1"),
     "LFE5U-25F": ("P-256+x1",),
 }
 """The designs that are routed on each part, up to about the most cores that it holds."""

@@ -48,6 +48,8 @@ def runs(options: Sequence[str], directory: Path, log: Path) -> Iterator[list[st
     restore_resets(top["cells"])
     _lock_chains(top["cells"])
     _keep_open_ports(top["cells"])
+    # This overrides the options. With no cell to move, the static placer divides by zero for ever.
+    top["settings"]["placer"] = "heap"
     path.write_text(json.dumps(design))
     (directory / "clocks.sdc").write_text(_clocks(log.read_text("utf-8"), top["netnames"]))
     yield [*_without(options, "--json"), "--json", path.name, "--no-pack", "--sdc", "clocks.sdc"]

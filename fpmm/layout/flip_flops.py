@@ -47,7 +47,8 @@ class FlipFlop:
         nets = {port: tuple(cell["connections"].get(port, ())) for port in ("CLK", "LSR", "CE")}
         modes = cell["parameters"]
         is_async = modes.get("SRMODE") == "ASYNC"
-        control = nets["LSR"], nets["CLK"], modes.get("CLKMUX"), modes.get("LSRMUX"), is_async
+        muxes = (modes.get(f"{port}MUX", port) for port in ("CLK", "LSR"))
+        control = nets["LSR"], nets["CLK"], *muxes, is_async
         return cls(cell, tile, control, (nets["CE"], modes["CEMUX"].strip(), modes.get("GSR")))
 
     @property
@@ -96,11 +97,13 @@ class Floor:
         fitting = (n for n in sites if held.get(n ^ 1, flip_flop).enable == flip_flop.enable)
         return max(fitting, key=lambda site: site ^ 1 in held, default=None)
 
-    def lift(self, flip_flop: FlipFlop) -> None:
-        """Takes a flip-flop off the floor, if it is on it."""
+    def lift(self, flip_flop: FlipFlop) -> int:
+        """Takes a flip-flop off the floor, if it is on it. Returns the place that it last had."""
         held = self.tiles[flip_flop.tile]
-        for site in [site for site, other in held.items() if other is flip_flop]:
+        _, site = site_of(flip_flop.cell) or ((), 0)
+        if held.get(site) is flip_flop:
             del held[site]
+        return site
 
     def move(self, flip_flop: FlipFlop, tile: Tile, site: int) -> None:
         """Puts a flip-flop in a free place. It then takes its data by a wire."""

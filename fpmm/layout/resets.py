@@ -95,7 +95,6 @@ def _resettle(floor: Floor, flip_flop: FlipFlop) -> None:
         )
         if (other := min(alike, key=lambda each: distance(each.tile, goal), default=None)) is None:
             break
-        floor.lift(other)
-        _admit(floor, flip_flop, other.tile)
+        floor.move(flip_flop, other.tile, floor.lift(other))
         flip_flop = other
     _admit(floor, flip_flop, goal)

@@ -134,7 +134,7 @@ def test_many_cores_are_timed_through_c_and_plotted(tmp_path, monkeypatch):
     figures = fpmm_json("bench", "--core", "P-256+x2", "--plot-rates", tmp_path / "a.png")
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
     queue = figures["queues"]["P-256+x2"]
-    assert queue["jobs_a_second"]["LFE5U-45F"]["sign"] == round(1e8 / queue["cycles_a_job"]["sign"])
+    assert queue["jobs_a_second"]["LFE5U-85F"]["sign"] == round(1e8 / queue["cycles_a_job"]["sign"])
     assert all(0.95 < share < 1.02 for share in queue["efficiency"].values())
     assert "on an LFE5U-85F" in report.render(figures)
 

@@ -87,14 +87,16 @@ def test_two_runs_keep_every_reset_tied_pin_and_clock(netlist, tmp_path, monkeyp
     monkeypatch.setattr(crowded, "CROWDED", 0)
     assert route(netlist, tmp_path) == once
     assert (tmp_path / "placed.json").exists()
+    assert "Static placer" not in (tmp_path / "log").read_text()
 
 
 @pytest.mark.sweep
 def test_the_second_run_refuses_resets_that_share_a_tile(netlist, tmp_path, monkeypatch):
     monkeypatch.setattr(crowded, "CROWDED", 0)
     monkeypatch.setattr(resets, "_gather", lambda *_: [])
-    with pytest.raises(ToolError, match="validity check failed"):
+    with pytest.raises(ToolError, match="Placing design failed"):
         route(netlist, tmp_path)
+    assert "validity check failed" in (tmp_path / "log").read_text()
 
 
 def pinned(cores, multipliers, enable=lambda n: 7):
@@ -140,3 +142,25 @@ def test_multipliers_with_too_many_enables_for_a_block_are_left_free():
     assert {
         bel is None for name, bel in pinned(8, 16, lambda n: n).items() if "product" in name
     } == {True}
+
+
+def test_a_displaced_flip_flop_never_keeps_a_site_that_another_has_taken():
+    """The only room is at the far end of a full row, whose tiles each hold a stranger."""
+
+    def flip_flop(x, site, reset=(), clock=1):
+        bel = f"X{x}/Y1/SLICE{'ABCD'[site // 2]}.FF{site % 2}"
+        ports = {"CLK": [clock], "M": [9]} | ({"LATER_LSR": [*reset]} if reset else {})
+        return {
+            "type": "TRELLIS_FF",
+            "attributes": {"NEXTPNR_BEL": bel},
+            "parameters": {"CEMUX": "1 ", "SD": "0 "},
+            "connections": ports,
+            "port_directions": dict.fromkeys(ports, "input"),
+        }
+
+    cells = {"reset": flip_flop(0, 0, [5]), "displaced": flip_flop(0, 1), "last": flip_flop(8, 0)}
+    for x in range(1, 8):
+        cells |= {f"{x}.{n}": flip_flop(x, n, clock=1 + (n == 7)) for n in range(8)}
+    resets.restore_resets(cells)
+    assert len({cell["attributes"]["NEXTPNR_BEL"] for cell in cells.values()}) == len(cells)
+    assert cells["displaced"]["attributes"]["NEXTPNR_BEL"].startswith("X2/")
