@@ -69,8 +69,9 @@ def implement(
             return synthesis.route_netlist(family, seed, scratch)
 
         figures = entry.recall(["area"], area)
-        if seeds and family.router:
-            options = [repr(family.router), *synthesis.ROUTE_OPTIONS]
+        router = family.router
+        if seeds and router and (router.is_installed() or not router.is_on_path):
+            options = [repr(router), *synthesis.ROUTE_OPTIONS]
             rates = [entry.recall([*options, seed], partial(clock, seed)) for seed in seeds]
             figures |= {"fmax_mhz": round(statistics.median(rates), 1), "fmax_mhz_by_seed": rates}
     return figures

@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--route",
         action="store_true",
-        help="also place and route, on an LFE5U-85F at grade 6, or an iCE40UP5K",
+        help="also place and route, on one part of the family",
     )
     parser.add_argument(
         "--seed",

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from fractions import Fraction
+from importlib import metadata
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -43,6 +44,8 @@ class Router:
 
     estimate: ClassVar[str] = ""
     """Why the clock rate is only an estimate. Empty if the router times the whole design."""
+    is_on_path: ClassVar[bool] = False
+    """Whether the router is a program of the system's, which `find` looks for, and not YoWASP's."""
     pads: ClassVar[tuple[str, ...]] = ()
     """Yosys's commands that add pin and clock buffers to a design without a board."""
 
@@ -58,6 +61,11 @@ class Router:
         """
         require(self.package, extra="route")
         return None
+
+    def version(self) -> str:
+        """Returns the installed router's version. Raises `ToolError` if the router is missing."""
+        self.find()
+        return metadata.version(self.package)
 
     def is_installed(self) -> bool:
         """Returns whether the router can be run here."""
@@ -78,6 +86,10 @@ class Router:
     def runs(self, options: Sequence[str], directory: Path, log: Path) -> Iterator[list[str]]:
         """Yields the options of each run that it takes to place and route with `options`."""
         yield list(options)
+
+    def report_options(self) -> list[str]:
+        """Returns the options that make the router write what `read_timing` needs."""
+        return ["--report", "timing.json"]
 
     def read_timing(self, directory: Path) -> Any:
         """Returns the timing of the routed design, in the form of nextpnr's `--report`.

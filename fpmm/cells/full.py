@@ -12,11 +12,13 @@ DIGIT_BITS = 18
 
 def holds_full_digits(cell: type[Mac]) -> bool:
     """Returns whether one DSP block multiplies two 18-bit digits, with no help from LUTs."""
-    return (cell.max_digit_bits or cell.digit_bits) >= DIGIT_BITS
+    return bool(cell.full_product) or (cell.max_digit_bits or cell.digit_bits) >= DIGIT_BITS
 
 
 def digit_product(m: Module, name: str, cell: type[Mac], x: Value, y: Value) -> Value:
     """Returns x·y three cycles later. LUTs multiply any bits that one DSP block cannot take."""
+    if cell.full_product:
+        return cell.full_product(m, name, x, y)
     if cell.digit_bits < DIGIT_BITS and holds_full_digits(cell):
         cell = cast(type[Mac], type(cell.__name__, (cell,), {"digit_bits": DIGIT_BITS}))
     bits = cell.digit_bits

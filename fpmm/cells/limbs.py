@@ -1,6 +1,7 @@
 """The cells of arithmetic on signed limbs, in their portable form."""
 
 from collections.abc import Callable
+from typing import ClassVar, NamedTuple
 
 from amaranth import Module, Mux, Shape, Signal, Value, signed
 
@@ -14,11 +15,21 @@ def extended(m: Module, value: Value, shape: Shape) -> Signal:
     return wide
 
 
+class Column(NamedTuple):
+    """A register's sum, and the dedicated wire to the next column's DSP block, if it has one."""
+
+    value: Value
+    cascade: Value | None = None
+
+
 class LimbCells:
-    """Three small circuits for datapaths of signed limbs. Each method adds one to a module.
+    """Four small circuits for datapaths of signed limbs. Each method adds one to a module.
 
     A family with better forms overrides them, and declares its class as `Mac.limbs`.
     """
+
+    has_column: ClassVar[bool] = False
+    """Whether all of `column` fits one DSP block, so that it is better than its parts."""
 
     @staticmethod
     def product(m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
@@ -41,6 +52,32 @@ class LimbCells:
         total, term = Signal(shape, name=name), Mux(gate, x, 0)
         m.d.comb += total.eq(y - term if carry is None else y + term + carry)
         return total
+
+    @staticmethod
+    def column(
+        m: Module,
+        name: str,
+        shape: Shape,
+        factors: tuple[Value, Value, Value],
+        *,
+        below: Column | None,
+        gate: Value,
+    ) -> Column:
+        """Returns x·y + `below`, where `factors` are `product`'s x, `load` and y::
+
+            cycle   0            2      3       4
+                    x, load, y   gate   below   sum
+
+        If `gate` is low, `below` counts as zero. The sum must fit `shape`.
+        """
+        product = LimbCells.product(m, f"{name}_product", *factors)
+        term = Signal(product.shape(), name=f"{name}_term", reset_less=True)
+        total, keeps = Signal(shape, name=name, reset_less=True), LimbCells.replica(m, "gate", gate)
+        m.d.sync += [
+            term.eq(product),
+            total.eq(term + (Mux(keeps, below.value, 0) if below else 0)),
+        ]
+        return Column(total)
 
     @staticmethod
     def replica(m: Module, name: str, bit: Value) -> Value:

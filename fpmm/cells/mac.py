@@ -1,6 +1,7 @@
 """The multiply-accumulate cell, and its portable form."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from enum import Enum, auto
 from functools import cache
 from typing import ClassVar
@@ -76,6 +77,8 @@ class Mac(wiring.Component):
     """The family's cell for a running sum."""
     limbs: ClassVar[type[LimbCells]] = LimbCells
     """The family's cells for signed limbs."""
+    full_product: ClassVar[Callable[[Module, str, Value, Value], Value] | None] = None
+    """The family's form of `full.digit_product`, if a block can do that but this cell cannot."""
 
     x: Signal
     load: Signal

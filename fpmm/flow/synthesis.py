@@ -132,8 +132,8 @@ def synthesise_in_harness(design: Design, family: Family, directory: Path) -> No
 def route_netlist(family: Family, seed: int, directory: Path) -> float:
     """Routes the file `NETLIST` in `directory`, which it may alter, and returns its MHz."""
     router = family.require_router()
-    options = [*router.without_board(directory), *router.prepare(directory)]
-    options += ["--json", NETLIST, "--report", "timing.json", *ROUTE_OPTIONS]
+    options = [*router.prepare(directory), *router.without_board(directory)]
+    options += ["--json", NETLIST, *router.report_options(), *ROUTE_OPTIONS]
     _log.info("Placing and routing with seed %d", seed)
     place_and_route(router, [*options, "--seed", str(seed)], directory, log="nextpnr.log")
     clocks = router.read_timing(directory)["fmax"]

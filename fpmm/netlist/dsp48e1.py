@@ -29,12 +29,17 @@ def dsp48e1(cell: Primitive) -> None:
 
     modes = {"INMODE": 5, "ALUMODE": 4, "OPMODE": 7, "CARRYINSEL": 3}
     inmode, alumode, opmode, carry_choice = (cell.bus(*mode) for mode in modes.items())
-    is_static = not any(cell.number(f"{name}REG", 1) for name in modes)
+    is_static = not any(cell.number(f"{name}REG", 1) for name in modes if name != "OPMODE")
     cell.require(is_static and cell.text("USE_SIMD", "ONE48") == "ONE48", "that mode")
     cell.require(opmode[:4] == [1, 0, 1, 0] and not any(alumode[2:]), "no product in its sum")
     cell.require(
         not any([*inmode[:2], inmode[4], *carry_choice, cell.pin("CARRYIN")]), "that input"
     )
+
+    # A register on OPMODE starts at zero, which leaves the product out of the first sum.
+    chosen, multiplies = opmode[4:], 1
+    if cell.number("OPMODEREG", 1):
+        multiplies, *chosen = register([1, *chosen], "CECTRL", "RSTCTRL")
 
     a, b = factor("A", 30)[:25], factor("B", 18)
     if cell.text("USE_DPORT", "FALSE") == "TRUE":
@@ -47,8 +52,8 @@ def dsp48e1(cell: Primitive) -> None:
     addends = zip(
         zero, cascade, p, stage("C", cell.bus("C", _WIDTH)), p, *shifted, zero, strict=True
     )
-    addend = [circuit.invert(circuit.select(opmode[4:], bits), alumode[0]) for bits in addends]
-    total = circuit.multiply_add(product, [1, 0], addend, _WIDTH)
+    addend = [circuit.invert(circuit.select(chosen, bits), alumode[0]) for bits in addends]
+    total = circuit.multiply_add(product, [multiplies, 0], addend, _WIDTH)
     circuit.connect(p, stage("P", [circuit.invert(bit, alumode[1]) for bit in total]))
     cell.drive("P", p)
     cell.drive("PCOUT", p)

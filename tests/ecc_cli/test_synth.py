@@ -30,7 +30,6 @@ def test_lut_ram_and_shift_registers_are_counted_and_nothing_is_left_out():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("--core default --family xc7 --route", "No open router"),
         ("--core default --bits 256 --family xc7", "--bits goes with --multiplier"),
         ("--multiplier fpmm --family xc7", "needs --bits"),
         ("--multiplier fpmm --bits 0 --family xc7", "Bits must be from 2"),

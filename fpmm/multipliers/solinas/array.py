@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from amaranth import Cat, Const, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 
+from ...cells.limbs import Column
 from ...hdl.pipeline import Taps, register
 from ...support.words import count_words
 from .network import Heap, Network, NotSparseError, Term, shape_of
@@ -60,6 +61,8 @@ class LimbArray:
         self._steps = count_steps(self._radix, rows)
         self._first_row = _FIRST_PRODUCT + (not network.dense)  # which has no register after them
         self._span = min(limb.low for limb in operand), max(limb.high for limb in operand)
+        # The columns whose sums stay in their DSP blocks, and the factors of each.
+        self._in_blocks: dict[int, tuple[Value, Value, Value]] = {}
         digits = self._shift_out(operand, rows)
         products = [self._row(row, a or operand, digit) for row, digit in enumerate(digits)]
         heap = self._horner(products[0]) if rows == 1 else self._whole(products)
@@ -99,11 +102,30 @@ class LimbArray:
                 near = near if digit.shape().signed else near.as_unsigned()
             if place % _BLOCKS_PER_LOAD == 0:
                 load = self._replica(self._during(GAP))
-            product = network.cells.product(self._m, f"dsp{row}_{place}", limb.value, load, near)
             ends = [x * y for x in limb.span for y in self._span]
+            if self._sums_in_block(place):
+                self._in_blocks[place] = limb.value, load, near
+                products.append(Term(Const(0), min(ends), max(ends)))  # only its range is used
+                continue
+            product = network.cells.product(self._m, f"dsp{row}_{place}", limb.value, load, near)
             term = Term(product, min(ends), max(ends), _FIRST_PRODUCT)
             products.append(network.until(term, self._first_row))
         return products
+
+    def _sums_in_block(self, column: int) -> bool:
+        """Returns whether a DSP block does a column's step of Horner's rule, with its own adder."""
+        is_horner = self._steps == self._radix.limbs
+        is_plain = is_horner and column not in plan_returns(self._radix)
+        return is_plain and self._network.cells.has_column
+
+    def _block_column(self, column: int, span: Span, below: Column | None, gate: Value) -> Column:
+        """Returns the sum of a column that `_sums_in_block`."""
+        m, factors = self._m, self._in_blocks[column]
+        if not self._network.dense:  # the block has one stage fewer than the other columns
+            x, load, y = factors
+            factors = _delayed(m, x), _delayed(m, load), _delayed(m, y)
+        name, cells = f"dsp0_{column}", self._network.cells
+        return cells.column(m, name, shape_of(*span), factors, below=below, gate=gate)
 
     def _accumulate(self, name: str, term: Term, below: Value, span: Span, gate: Value) -> Value:
         """Returns `term`, plus `below` unless this is a product's first step."""
@@ -125,7 +147,14 @@ class LimbArray:
         sums = [Signal(shape_of(*span), name="column", reset_less=True) for span in spans]
         end, goes_on = self._first_row + 1 + count, self._except(self._first_row + 1)
         heap: Heap = defaultdict(list)
+        last: Column | None = None
         for column, product in enumerate(products):
+            if column in self._in_blocks:
+                last = self._block_column(column, spans[column], last, goes_on)
+                self._m.d.comb += sums[column].eq(last.value)
+                network.spread(heap, column, Term(sums[column], *spans[column], end))
+                continue
+            last = Column(sums[column])
             value, (low, high) = product.value, product.span
             if column in returns:
                 tap, factor, lag = returns[column]
@@ -175,6 +204,11 @@ class LimbArray:
             for place, factor in enumerate(power):
                 heap[place] += term.times(factor)
         return heap
+
+
+def _delayed(m: Module, value: Value) -> Signal:
+    m.d.sync += (late := Signal(value.shape(), name="factor", reset_less=True)).eq(value)
+    return late
 
 
 def plan_returns(radix: Radix) -> dict[int, _Return]:

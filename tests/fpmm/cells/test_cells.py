@@ -8,7 +8,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from fpmm import cells
-from fpmm.cells import ram, xc7
+from fpmm.cells import ram
+from fpmm.cells.xc7 import dsp
 from fpmm.flow import ToolError
 from fpmm.multipliers import catalog
 from fpmm.netlist import Netlist, NetlistError, check_roms, rom_contents
@@ -58,7 +59,7 @@ def test_products_on_the_netlist(design, family, flow):
 
 @pytest.mark.sweep
 def test_yosys_drops_the_chain_s_addend_unless_its_top_bit_has_a_reader(monkeypatch):
-    monkeypatch.setattr(xc7, "_keep_result", lambda m, p: None)
+    monkeypatch.setattr(dsp, "_keep_result", lambda m, p: None)
     unit = make("short-chain", cells.XC7)
     assert not multiplies_right(unit, netlist_of(unit, "xc7", "script"))  # which flattens
 

@@ -1,18 +1,18 @@
-"""The Xilinx 7 series family (port and mode names from UG479)."""
+"""The 7 series' arithmetic cells (port and mode names from UG479)."""
 
 from functools import partial
 from typing import Any
 
-from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal, Value, signed
+from amaranth import Cat, ClockSignal, Const, Instance, Module, Shape, Signal, Value, signed
 
-from ..hdl.pipeline import register
-from .description import Family, Synthesis
-from .limbs import LIMB_BITS, LimbCells, extended, product_model, replica_model
-from .mac import Mac, Packing, hold_factors
-from .primitive import with_model
-from .ram import InferredRam
-from .wide import SUM_BITS, X_BITS, Y_BITS, WideMac
+from ...hdl.pipeline import register
+from ..limbs import LIMB_BITS, Column, LimbCells, extended, product_model, replica_model
+from ..mac import Mac, Packing, hold_factors
+from ..primitive import with_model
+from ..wide import SUM_BITS, X_BITS, Y_BITS, WideMac
+from .modes import tie_attributes
 
+_B_BITS = 18
 _PRODUCT = 0b01_01  # OPMODE[3:0]
 _ADDEND = {None: 0b011, 0: 0b001, 17: 0b101}  # OPMODE[6:4]: C, PCIN, PCIN >> 17
 
@@ -34,6 +34,20 @@ _LOW_BITS = (
     "RSTA RSTALLCARRYIN RSTALUMODE RSTB RSTC RSTCTRL RSTD RSTINMODE RSTM RSTP"
 )
 _LOW_BUSES = {"ALUMODE": 4, "CARRYINSEL": 3, "D": 25, "INMODE": 5}
+
+
+def _block(shift: int | None, *, gate: Value | None = None, **ports: Any) -> Instance:
+    """Returns a DSP48E1 that adds C to its product, or else PCIN shifted right by `shift`.
+
+    While `gate` is low it adds nothing. Its attributes make nextpnr tie its mode pins.
+    """
+    mode = _ADDEND[shift] << 4 | _PRODUCT
+    modes = {"OPMODE": f"{mode:07b}"[::-1], "INMODE": f"{ports['i_INMODE'].value:05b}"[::-1]}
+    opmode: list[Value] = [Const(int(bit), 1) for bit in modes["OPMODE"]]
+    if gate is not None:
+        opmode[4:6] = [gate if mode >> place & 1 else Const(0, 1) for place in (4, 5)]
+    attributes: dict[str, Any] = {f"a_{k}": pins for k, pins in tie_attributes(modes).items()}
+    return Instance("DSP48E1", i_OPMODE=Cat(opmode), **attributes, **ports)
 
 
 def _keep_result(m: Module, p: Signal) -> None:
@@ -72,8 +86,8 @@ class WideDSP48E1(WideMac):
             ports |= {"i_C": Const(0, SUM_BITS), "i_PCIN": self.cascade_in}
         else:
             ports["i_C"] = Cat(self.c, Const(0, SUM_BITS - len(self.c)))
-        return Instance(
-            "DSP48E1",
+        return _block(
+            X_BITS if self._cascaded else None,
             p_MREG=1,
             p_PREG=1,
             i_CLK=ClockSignal(),
@@ -81,7 +95,6 @@ class WideDSP48E1(WideMac):
             i_CEP=Const(1),
             i_A=Cat(self.y, Const(0, 30 - Y_BITS)),
             i_B=Cat(self.x, Const(0, 18 - X_BITS)),
-            i_OPMODE=Const(_ADDEND[X_BITS if self._cascaded else None] << 4 | _PRODUCT, 7),
             o_P=total,
             o_PCOUT=self.cascade_out,
             **ports,
@@ -113,21 +126,64 @@ def _registered_ports(load: Value, *, short: bool, deep: bool) -> dict[str, Any]
 class Xc7Limbs(LimbCells):
     """`LimbCells` from a DSP48E1, whose factors are always signed, and a kept FDRE."""
 
+    has_column = True
+
     @staticmethod
     def product(m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
         x, y = (extended(m, factor, signed(LIMB_BITS)) for factor in (x, y))
         total = Signal(signed(48), name=name)
-        block = Instance(
-            "DSP48E1",
+        block = _block(
+            None,
             i_A=extended(m, y, signed(30)),
             i_B=x,
             i_C=Const(0, 48),
-            i_OPMODE=Const(_ADDEND[None] << 4 | _PRODUCT, 7),
             o_P=total,
             **_registered_ports(load, short=True, deep=False),
         )
         m.submodules[name] = with_model(block, product_model(name, total), (x, load, y))
         return total[: 2 * LIMB_BITS].as_signed()
+
+    @staticmethod
+    def column(
+        m: Module,
+        name: str,
+        shape: Shape,
+        factors: tuple[Value, Value, Value],
+        *,
+        below: Column | None,
+        gate: Value,
+    ) -> Column:
+        x, load, y = factors
+        x, y = (extended(m, factor, signed(LIMB_BITS)) for factor in (x, y))
+        total, cascade = Signal(signed(48), name=name), Signal(48, name=f"{name}_cascade")
+        ports = _registered_ports(load, short=False, deep=True) | {"i_C": Const(0, 48)}
+        addend = Const(0, 1) if below is None else below.value
+        is_cascaded = below is not None and below.cascade is not None
+        if below is not None:
+            ports |= {"gate": gate, "p_OPMODEREG": 1, "i_CECTRL": Const(1)}
+            ports |= (
+                {"i_PCIN": below.cascade}
+                if is_cascaded
+                else {"i_C": extended(m, addend, signed(48))}
+            )
+        block = _block(
+            0 if is_cascaded else None,
+            i_A=extended(m, y, signed(30)),
+            i_B=x,
+            o_P=total,
+            o_PCOUT=cascade,
+            **ports,
+        )
+
+        def model(m: Module, x: Value, load: Value, y: Value, pins: Value, gate: Value) -> None:
+            given = Column(pins.as_signed() if addend.shape().signed else pins)
+            factors = x.as_signed(), load, y.as_signed()
+            m.d.comb += total.eq(
+                LimbCells.column(m, name, shape, factors, below=given, gate=gate).value
+            )
+
+        m.submodules[name] = with_model(block, model, (x, load, y, addend, gate))
+        return Column(extended(m, total, shape), cascade)
 
     @staticmethod
     def replica(m: Module, name: str, bit: Value) -> Value:
@@ -138,6 +194,31 @@ class Xc7Limbs(LimbCells):
         return copy
 
 
+def _full_product(m: Module, name: str, x: Value, y: Value) -> Value:
+    """Returns the product of two unsigned factors of 18 bits three cycles later, from one block.
+
+    B is signed, so it takes x − 2^17, which is x with its top bit inverted. C adds y·2^17 back.
+    """
+    x, y = (extended(m, factor, Shape(_B_BITS)) for factor in (x, y))
+    total, top = Signal(48, name=name), _B_BITS - 1
+    ports = _registered_ports(Const(1), short=False, deep=False) | {"p_CREG": 1, "i_CEC": Const(1)}
+    block = _block(
+        None,
+        i_A=Cat(y, Const(0, 30 - _B_BITS)),
+        i_B=Cat(x[:top], ~x[top]),
+        i_C=Cat(Const(0, top), register(m, y, f"{name}_offset"), Const(0, 48 - top - _B_BITS)),
+        o_P=total,
+        **ports,
+    )
+
+    def model(m: Module, x: Value, y: Value) -> None:
+        product = register(m, x, "x_held") * register(m, y, "y_held")
+        m.d.sync += total.eq(register(m, product, "product"))
+
+    m.submodules[name] = with_model(block, model, (x, y))
+    return total[: 2 * _B_BITS]
+
+
 class DSP48E1(Mac):
     """The Xilinx 7 series' DSP cell: all of it in one DSP48E1, cascade included."""
 
@@ -145,6 +226,7 @@ class DSP48E1(Mac):
     packing = Packing.ANYTHING
     wide = WideDSP48E1
     limbs = Xc7Limbs
+    full_product = staticmethod(_full_product)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -155,11 +237,10 @@ class DSP48E1(Mac):
         else:
             ports |= {"i_C": Const(0, 48), "i_PCIN": self.cascade_in}
         total = Signal(48)
-        dsp = Instance(
-            "DSP48E1",
+        dsp = _block(
+            shift,
             i_A=Cat(self.y, Const(0, 13)),
             i_B=Cat(self.x, Const(0, 1)),
-            i_OPMODE=Const(_ADDEND[shift] << 4 | _PRODUCT, 7),
             o_P=total,
             o_PCOUT=self.cascade_out,
             **ports,
@@ -184,31 +265,3 @@ class DSP48E1(Mac):
             product = register(m, product, "product")
         m.d.sync += total.eq(product + addend)
         m.d.comb += self.cascade_out.eq(total)
-
-
-class Xc7Ram(InferredRam):
-    """An `InferredRam` whose ROMs have no filler columns, which here would cost block RAM."""
-
-    _rom_row_bits = 1
-
-
-XC7 = Family(
-    "xc7",
-    DSP48E1,
-    Xc7Ram,
-    synthesis=Synthesis(
-        "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf",
-        {
-            "DSP48E1": ("dsp", 1),
-            "LUT[1-6]|INV|SRL16E|SRLC32E|RAM(32|64)X1S": ("lut", 1),
-            "RAM(32|64)X1D|RAM128X1S": ("lut", 2),
-            "RAM(32|64)M|RAM128X1D|RAM256X1S": ("lut", 4),
-            "FD[RSCP]E": ("ff", 1),
-            "RAMB18E1": ("bram", 1),
-            "RAMB36E1": ("bram", 2),
-            "CARRY4|MUXF[78]": ("lut", 0),
-        },
-        models="fpmm.netlist.xc7",
-        delays="+/xilinx/cells_sim.v",
-    ),
-)
