@@ -23,7 +23,7 @@ _OWN_CLOCK = "*.own_clock"  # the module of a `Peripheral` that runs on `core_cl
 
 @dataclass(frozen=True)
 class Build:
-    """The outcome of a build. Without a router, `bitstream`, `fmax_mhz` and `seed` are None."""
+    """The outcome of a build. If it is not routed, `bitstream`, `fmax_mhz` and `seed` are None."""
 
     area: dict[str, int]
     bitstream: str | None = None
@@ -31,6 +31,7 @@ class Build:
     seed: int | None = None
     core_fmax_mhz: float | None = None
     crossing_ns: float | None = None
+    estimate: str | None = None
 
 
 def product_names(board: Board) -> tuple[str, ...]:
@@ -40,20 +41,23 @@ def product_names(board: Board) -> tuple[str, ...]:
 
 
 def build(top: Top, directory: Path, *, seeds: int) -> Build:
-    """Synthesises, routes and packs `top` in `directory`.
+    """Synthesises, routes and packs `top` in `directory`. With no `seeds`, it only synthesises.
 
     The core stays a module of its own until the end of synthesis, so the netlist that is checked is
     the one that is placed. Raises `NetlistError` if the netlist is wrong, and `TimingError` if no
     seed meets the clock.
     """
     toolchain = top.board.toolchain
-    toolchain.has_router()  # one that pip could install is missed now, not after synthesis
+    if seeds:
+        toolchain.require_tools(top.board.device)  # they are missed now, and not after synthesis
     if top.core:
         engine()  # and so is a C++ compiler
     area = _synthesise(top, directory)
-    routed = toolchain.implement(top.board.device, top.pll, directory, seeds=seeds)
-    if routed is None:
+    if toolchain.has_script:
+        toolchain.write_script(top.board.device, top.pll, directory)
+    if not seeds:
         return Build(area)
+    routed = toolchain.implement(top.board.device, top.pll, directory, seeds=seeds)
     return Build(area, toolchain.bitstream_file, **asdict(routed))
 
 

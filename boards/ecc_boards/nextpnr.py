@@ -1,4 +1,4 @@
-"""The toolchain of the families that YoWASP's nextpnr can route."""
+"""The toolchain of a family that nextpnr can route."""
 
 import logging
 import math
@@ -28,9 +28,8 @@ class Nextpnr(Toolchain):
     packer: tuple[str, ...]
     """The tool that makes the bitstream, and its options. The router's package includes it."""
 
-    def has_router(self) -> bool:
+    def require_tools(self, device: Sequence[str]) -> None:
         self.family.require_router().find()
-        return True
 
     def implement(self, device: Sequence[str], pll: Pll, directory: Path, *, seeds: int) -> Routed:
         routed = self.route(device, pll, directory, seeds)
@@ -39,22 +38,27 @@ class Nextpnr(Toolchain):
         yowasp(tool, options, directory, package=self.family.require_router().tool)
         return routed
 
-    def file_options(self) -> list[str]:
-        """Returns the router's options that name the constraints, and the file for the packer."""
-        return [self.constraints_option, self.constraints_file, self.output_option, "top.routed"]
+    def options(self, device: Sequence[str], pll: Pll, directory: Path) -> list[str]:
+        """Returns the router's options for the part, the constraints and the packer's file."""
+        files = self.constraints_option, self.constraints_file, self.output_option, "top.routed"
+        return [*device, *files]
+
+    def read_timing(self, pll: Pll, directory: Path) -> Any:
+        """Returns nextpnr's report, in which each clock has its `constraint`."""
+        return self.family.require_router().read_timing(directory)
 
     def route(self, device: Sequence[str], pll: Pll, directory: Path, seeds: int) -> Routed:
         """Routes `top.json` in `directory`. Raises `TimingError` if no seed meets the clocks."""
         router = self.family.require_router()
-        options = [*device, "--timing-allow-fail", "--json", "top.json", "--report", "timing.json"]
-        options += [*self.file_options(), *router.prepare(directory)]
+        options = [*router.prepare(directory), *self.options(device, pll, directory)]
+        options += ["--timing-allow-fail", "--json", "top.json", *router.report_options()]
         rates = [pll.mhz, pll.core_mhz] if pll.core_mhz else [pll.mhz]
         best, failure = 0.0, ToolError("No seed was tried")
         for seed in range(1, seeds + 1):
             shown = " and ".join(f"{mhz:g}" for mhz in rates)
             _log.info("Placing and routing for %s MHz, with seed %d of %d", shown, seed, seeds)
             place_and_route(router, [*options, "--seed", str(seed)], directory, log="route.log")
-            share, outcome = _judge(router.read_timing(directory), rates, seed)
+            share, outcome = _judge(self.read_timing(pll, directory), rates, seed)
             if isinstance(outcome, Routed):
                 return outcome
             _log.info("That reached only %.1f%% of the rate", 100 * share)

@@ -38,6 +38,8 @@ class Routed:
     core_fmax_mhz: float | None = None
     crossing_ns: float | None = None
     """The longest path between the two clocks, if the core has its own."""
+    estimate: str | None = None
+    """Why the rates are only estimates, if they are."""
 
 
 class Toolchain(ABC):
@@ -61,8 +63,8 @@ class Toolchain(ABC):
     """The files to keep from a build, besides the bitstream, the constraints and the logs."""
     exports: tuple[str, ...] = ()
     """Yosys's commands that write the netlist, if the router needs more than `top.json`."""
-    caution = ""
-    """What the user must know before trusting a bitstream."""
+    has_script = False
+    """Whether `write_script` is there, for a vendor's tool on another machine."""
 
     def find_part(self, device: str) -> Part | None:
         """Returns the part that a platform calls `device`, if it is in this family."""
@@ -82,17 +84,16 @@ class Toolchain(ABC):
         """Yields the lines of `constraints_file`, for the pins that `platform` has handed out."""
 
     @abstractmethod
-    def has_router(self) -> bool:
-        """Returns whether the router is installed.
-
-        Raises `MissingExtra` if an extra would add it.
-        """
+    def require_tools(self, device: Sequence[str]) -> None:
+        """Raises `ToolError`, which says what to install, unless `implement` has its tools."""
 
     @abstractmethod
-    def implement(
-        self, device: Sequence[str], pll: Pll, directory: Path, *, seeds: int
-    ) -> Routed | None:
-        """Turns the netlist in `directory` into `bitstream_file`, or gives None without a router.
+    def implement(self, device: Sequence[str], pll: Pll, directory: Path, *, seeds: int) -> Routed:
+        """Turns the netlist in `directory` into `bitstream_file`.
 
         Raises `TimingError` if no seed meets the clock.
         """
+
+    def write_script(self, device: Sequence[str], pll: Pll, directory: Path) -> None:
+        """Writes `build.sh`, with which a vendor's tool does the work of `implement`."""
+        raise NotImplementedError

@@ -36,7 +36,6 @@ from fpmm.support.files import staged
 
 from .. import boot_key
 from ..benchmark import stored
-from ..console import remark
 from ..files.boards import find_board
 from ..files.cores import NamedCore, find_core
 from ..files.products import check_replaceable, publish
@@ -78,7 +77,13 @@ def configure(parser: ArgumentParser) -> None:
         metavar="N",
         help="the placements to try before timing fails (default: 8)",
     )
-    parser.add_argument("--program", action="store_true", help="load the bitstream into the board")
+    last = parser.add_mutually_exclusive_group()
+    last.add_argument(
+        "--no-route",
+        action="store_true",
+        help="for a Xilinx part: stop at the netlist, and a script for Vivado",
+    )
+    last.add_argument("--program", action="store_true", help="load the bitstream into the board")
     group: Any = parser.add_argument_group(
         "with --top soc", f"Without --key, the ROM trusts DIR/{_OWN_KEY}, which is made if absent."
     )
@@ -105,6 +110,8 @@ def run(arguments: Namespace) -> Result:
     own_clock = arguments.top == "soc" and board.toolchain.pll.has_core_clock
     if arguments.core_clock is not None and not own_clock:
         raise ValueError("--core-clock needs --top soc, on a board with an ECP5 or a Nexus part")
+    if arguments.no_route and not board.toolchain.has_script:
+        raise ValueError("--no-route is for a Xilinx part, which Vivado can finish")
     check_replaceable(arguments.out, names)
     if arguments.program:
         _require_programmer(board)
@@ -112,7 +119,6 @@ def run(arguments: Namespace) -> Result:
     facts: dict[str, Any] = {"board": arguments.board, "top": arguments.top, "core": core.name}
     facts["sha2"] = core.configuration.has_sha2
     facts["revision"] = arguments.revision or next(iter(board.revisions), None)
-    facts["estimate"] = (board.family.router and board.family.router.estimate) or None
     with scratch_directory() as scratch:
         design = partial(BridgedPeripheral, core.configuration, family=board.family)
         if arguments.top == "soc":
@@ -123,7 +129,7 @@ def run(arguments: Namespace) -> Result:
         facts |= {"clock_mhz": top.pll.mhz, "fmax_mhz": built.fmax_mhz, "seed": built.seed}
         facts["core_clock_mhz"] = top.pll.core_mhz or top.pll.mhz
         facts["core_fmax_mhz"] = built.core_fmax_mhz or built.fmax_mhz
-        facts |= {"crossing_ns": built.crossing_ns, **built.area}
+        facts |= {"crossing_ns": built.crossing_ns, "estimate": built.estimate, **built.area}
         files = _keep_new_key(scratch, arguments.out)
         files += publish(scratch, arguments.out, names, facts)
 
@@ -139,9 +145,7 @@ def run(arguments: Namespace) -> Result:
             rate, most = top.pll.core_mhz, built.core_fmax_mhz
             lines.append(f"The core's own clock is {rate:g} MHz; timing is met up to {most} MHz")
     else:
-        lines.append("No bitstream yet: run build.sh where Vivado or nextpnr-xilinx is installed")
-    if board.toolchain.caution:
-        remark(f"Warning: {board.toolchain.caution}")
+        lines.append("No bitstream yet: run build.sh where Vivado is installed")
     if arguments.program:
         _log.info("Programming the board with %s", bitstream)
         _program(board, arguments.out)
@@ -185,6 +189,8 @@ def _build(
     if arguments.top == "soc":
         usual = [SOC_MHZ, usual[0] if board.toolchain.pll.has_core_clock else None]
     rates: list[Any] = [b if a is None else a for a, b in zip(given, usual, strict=True)]
+    if arguments.no_route:
+        return at(seeds=0)
     is_own = not arguments.core or arguments.core.name == board.core_for(arguments.top)
     if not (is_own and known) and given[usual[1] is not None] is None:
         try:
@@ -247,8 +253,6 @@ def _program(board: Board, directory: Path) -> None:
 
 def _require_programmer(board: Board) -> None:
     """Refuses `--program` at once if a tool is missing, since the build takes minutes."""
-    if not board.toolchain.has_router():
-        raise ToolError("--program needs a bitstream, and so Vivado or nextpnr-xilinx")
     if not shutil.which(program := _loader(board)[0]):
         raise ToolError(f"--program needs {program}, which is not on the path")
 

@@ -1,10 +1,7 @@
 """The real tools, on a design small enough to take seconds."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
 from contextlib import nullcontext
 from functools import partial
 
@@ -15,7 +12,6 @@ from amaranth.lib.wiring import In, Out
 
 from ecc_boards import Board, flow, nextpnr
 from ecc_boards.catalog import BOARDS
-from ecc_boards.families.xc7 import Xc7Toolchain
 from ecc_boards.part import Part
 from ecc_boards.sources import sources
 from ecc_boards.top import Top
@@ -113,65 +109,6 @@ def test_a_design_that_is_too_large_is_refused_before_it_is_placed(tmp_path, mon
     with pytest.raises(ToolError, match=r"does not fit the part: it takes \d+ flip-flops of 20\."):
         flow.build(tiny("icebreaker", 24), tmp_path, seeds=1)
     assert not (tmp_path / "route.log").exists()
-
-
-@pytest.fixture(scope="module")
-def arty(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("arty")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Xc7Toolchain, "has_router", lambda self: False)
-        assert flow.build(tiny("arty-a7-35", 100), directory, seeds=1).bitstream is None
-    return directory
-
-
-def test_the_arty_netlist_has_its_pll_and_a_place_for_each_port(arty):
-    top = json.loads((arty / "top.json").read_text())["modules"]["top"]
-    kinds = [cell["type"] for cell in top["cells"].values()]
-    assert [kinds.count(kind) for kind in ("PLLE2_ADV", "BUFG", "IBUF", "OBUFT")] == [1, 1, 3, 1]
-    constraints = (arty / "top.xdc").read_text()
-    for port, pin in zip(sorted(top["ports"]), ("E3", "C2", "A9", "D10"), strict=True):
-        assert f"set_property LOC {pin} [get_ports {{{port}}}]" in constraints
-        assert port in (arty / "top.edif").read_text()
-    assert "create_clock -period 10.0" in constraints
-
-
-@pytest.fixture
-def stand_in(tmp_path, monkeypatch):
-    """Puts a script in a Xilinx tool's place. That tests our side of the call, and no more."""
-    tools = tmp_path / "bin"
-    tools.mkdir()
-    for name in ("sh", "rm", "dirname"):
-        (tools / name).symlink_to(shutil.which(name))
-    monkeypatch.setenv("PATH", os.fspath(tools))
-    monkeypatch.setattr(flow, "_synthesise", lambda top, directory: {})
-
-    def add(name, script):
-        (tools / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tools / name).chmod(0o755)
-
-    return add
-
-
-def test_the_arty_script_says_what_it_lacks(arty, stand_in):
-    result = subprocess.run(["sh", arty / "build.sh"], capture_output=True, text=True)
-    assert result.returncode == 1
-    assert "neither vivado nor nextpnr-xilinx" in result.stderr
-
-
-@pytest.mark.parametrize("router", ["vivado", "nextpnr-xilinx"])
-def test_an_installed_xilinx_router_is_run_and_its_timing_enforced(router, stand_in, tmp_path):
-    def build_at(mhz):
-        report = f"echo \"Max frequency for clock 'core_clock': {mhz} MHz\" >route.log"
-        stand_in(router, f'{report}; echo "$@" >top.bit')
-        return flow.build(tiny("arty-a7-100", 100), tmp_path, seeds=1)
-
-    stand_in("fasm2frames", "true")
-    stand_in("xc7frames2bit", 'echo "$@" >>top.bit')
-    assert build_at(123.4) == flow.Build({}, "top.bit", 123.4)
-    expected = "-source vivado.tcl" if router == "vivado" else "--part_name xc7a100tcsg324-1"
-    assert expected in (tmp_path / "top.bit").read_text()
-    with pytest.raises(ToolError, match="Timing is not met"):
-        build_at(99.5)
 
 
 @pytest.mark.parametrize("is_broken", [pytest.param(False, marks=pytest.mark.sweep), True])

@@ -14,6 +14,7 @@ from ecc_boards.toolchain import TimingError
 from ecc_cli.commands import build as command
 from fpmm.flow import ToolError
 from tests.support.command import assert_bad_input, fpmm, fpmm_json
+from tests.support.xc7 import NEEDS_ROUTER
 
 
 @pytest.fixture
@@ -47,6 +48,7 @@ def contents(directory):
         (["ulx3s-85f", "--top", "soc", "--key", "absent.pem"], "Cannot read"),
         (["ulx3s-85f", "--core-clock", "100"], "needs --top soc"),
         (["arty-a7-35", "--top", "soc", "--core-clock", "100"], "with an ECP5"),
+        (["icebreaker", "--no-route"], "is for a Xilinx part"),
         (["ulx3s-85f", "--top", "soc", "--core-clock", "0"], "from 16 to 275 MHz"),
         (["ulx3s-85f", "--top", "soc", "--core-clock", "250"], "at most 212 MHz"),
         (["ulx3s-45f", "--core", "vault"], "entropy_ready, and 256 secret bits to device_secret"),
@@ -109,8 +111,11 @@ def test_each_revision_of_the_ecpix5_has_its_own_cable(tmp_path, no_tools, monke
     assert fpmm_json(*build, "--revision", "r03")["revision"] == "r03"
 
 
-def test_the_arty_s_build_warns_of_its_router(tmp_path, no_tools):
-    assert "products are wrong" in fpmm("build", "arty-a7-35", "--out", tmp_path).err
+def test_a_xilinx_build_can_stop_at_vivado_s_inputs(tmp_path, monkeypatch):
+    monkeypatch.setattr(flow, "_synthesise", lambda top, directory: {})
+    run = fpmm("build", "arty-a7-35", "--no-route", "--out", tmp_path)
+    assert "run build.sh where Vivado is installed" in run.out
+    assert "xc7a35ti" in contents(tmp_path)["vivado.tcl"]
 
 
 def test_the_bridge_top_has_the_family_s_cells(tmp_path, monkeypatch):
@@ -191,15 +196,19 @@ def test_the_soc_top_adds_the_hash_engine_to_a_board_s_own_core_where_it_fits(
 
 @pytest.mark.sweep
 @pytest.mark.parametrize(
-    ("board", "top"), [*((board, "bridge") for board in BOARDS), ("ulx3s-85f", "soc")]
+    ("board", "top"),
+    [
+        *(
+            pytest.param(name, "bridge", marks=[NEEDS_ROUTER] * board.family.router.is_on_path)
+            for name, board in BOARDS.items()
+        ),
+        ("ulx3s-85f", "soc"),
+    ],
 )
 def test_a_whole_core_meets_its_clock(board, top, tmp_path):
     result = fpmm_json("build", board, "--top", top, "--out", tmp_path)
     assert result["dsp"] > 0
     assert result["clock_mhz"] == (50 if top == "soc" else BOARDS[board].clock_mhz)
-    if BOARDS[board].toolchain.has_router():
-        assert result["fmax_mhz"] >= result["clock_mhz"]
-        assert result["core_fmax_mhz"] >= result["core_clock_mhz"]
-        assert Path(result["bitstream"]).stat().st_size > 100_000
-    else:
-        assert {"top.json", "top.edif", "top.xdc", "build.sh"} <= contents(tmp_path).keys()
+    assert result["fmax_mhz"] >= result["clock_mhz"]
+    assert result["core_fmax_mhz"] >= result["core_clock_mhz"]
+    assert Path(result["bitstream"]).stat().st_size > 100_000

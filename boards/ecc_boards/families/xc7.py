@@ -4,6 +4,7 @@ import logging
 import re
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,13 +12,18 @@ from amaranth import Const, Instance, Module, Signal
 from amaranth.lib import io
 
 from fpmm.cells import XC7
+from fpmm.cells.xc7 import ROUTER
+from fpmm.cells.xc7.modes import without_inverters
 from fpmm.flow.tools import ToolError, run
 
+from .. import xray
+from ..nextpnr import Nextpnr
 from ..part import Part
 from ..pll import Pll
-from ..toolchain import Routed, TimingError, Toolchain
+from ..toolchain import Routed, TimingError
 
 _log = logging.getLogger("fpmm.build")
+_VIVADO = "vivado"
 _SCRIPTS = Path(__file__).parents[1] / "scripts"
 _RATE = re.compile(r"^(?:\w+: )?Max frequency for clock .*: ([\d.]+) MHz", re.MULTILINE)
 
@@ -53,10 +59,8 @@ def _part(lut: int, bram: int, dsp: int) -> Part:
     return Part(lut=lut, ff=2 * lut, bram=bram, dsp=dsp, core="xc7", soc_core="xc7")
 
 
-class Xc7Toolchain(Toolchain):
-    """The 7 series' toolchain: a script for Vivado or nextpnr-xilinx, which is run if either is on
-    the path.
-    """
+class Xc7Toolchain(Nextpnr):
+    """The 7 series' toolchain: Vivado if it is on the path, or else nextpnr and Project X-Ray."""
 
     family, pll = XC7, Xc7Pll
     parts: ClassVar = {
@@ -74,11 +78,7 @@ class Xc7Toolchain(Toolchain):
     constraints_file = "top.xdc"
     other_files = ("top.json", "top.edif", "build.sh", "vivado.tcl")
     exports = ("write_edif -pvector bra top.edif",)
-    caution = (
-        "Without pull request 159 of openXC7/nextpnr-xilinx, that router leaves the DSP blocks' "
-        "modes unset, and products are wrong. It does not time block RAM either. "
-        "Prefer Vivado, and run fpmm selftest before you trust the board"
-    )
+    has_script = True
 
     def device(self, platform: Any) -> tuple[str, ...]:
         """Returns the part's names in Vivado and in Project X-Ray."""
@@ -93,33 +93,51 @@ class Xc7Toolchain(Toolchain):
         for port, hertz in platform.iter_port_clock_constraints():
             yield f"create_clock -period {1e9 / hertz} [get_ports {{{port.name}}}]"
 
-    def has_router(self) -> bool:
-        return any(map(shutil.which, ("vivado", "nextpnr-xilinx")))
+    def require_tools(self, device: Sequence[str]) -> None:
+        if shutil.which(_VIVADO):
+            return
+        try:
+            ROUTER.find()
+        except ToolError as error:
+            advice = "Vivado serves too, and --no-route writes its inputs for another machine"
+            raise ToolError(f"{error}. {advice}") from None
+        xray.find_part(device[1])
 
-    def implement(
-        self, device: Sequence[str], pll: Pll, directory: Path, *, seeds: int
-    ) -> Routed | None:
-        mhz = pll.mhz
-        _write_scripts(device, mhz, directory)
-        if not self.has_router():
-            return None
-        _log.info("Placing and routing with build.sh")
-        run("build.sh", ["sh", "build.sh"], directory)
-        # vivado.tcl words its figure as nextpnr does. The last is the one after routing.
-        rates = _RATE.findall((directory / "route.log").read_text(errors="replace"))
-        if not rates or not (directory / self.bitstream_file).exists():
-            raise ToolError("build.sh gave no clock rate, or no bitstream")
-        if float(rates[-1]) < mhz:
-            raise TimingError(mhz, float(rates[-1]))
-        return Routed(round(float(rates[-1]), 2))
+    def implement(self, device: Sequence[str], pll: Pll, directory: Path, *, seeds: int) -> Routed:
+        if shutil.which(_VIVADO):
+            return _with_vivado(pll.mhz, directory, self.bitstream_file)
+        routed = self.route(device, pll, directory, seeds)
+        fasm = without_inverters((directory / "top.fasm").read_text())
+        xray.pack(fasm, xray.find_part(device[1]), directory, self.bitstream_file)
+        return replace(routed, estimate=ROUTER.estimate)
+
+    def options(self, device: Sequence[str], pll: Pll, directory: Path) -> list[str]:
+        return [*ROUTER.for_part(device[1], directory), "--freq", f"{pll.mhz:g}"]
+
+    def read_timing(self, pll: Pll, directory: Path) -> Any:
+        """The timing is our own, and knows nothing of the PLL."""
+        report = ROUTER.read_timing(directory)
+        report["fmax"]["clock"]["constraint"] = pll.mhz
+        return report
+
+    def write_script(self, device: Sequence[str], pll: Pll, directory: Path) -> None:
+        values = {"@VIVADO_PART@": device[0], "@MHZ@": f"{pll.mhz:g}"}
+        for name in ("build.sh", "vivado.tcl"):
+            text = re.sub(
+                r"@\w+@", lambda key: values[key[0]], (_SCRIPTS / name).read_text("utf-8")
+            )
+            (directory / name).write_text(text, "utf-8", newline="\n")
 
 
-def _write_scripts(device: Sequence[str], mhz: float, directory: Path) -> None:
-    vivado_part, xray_part = device
-    values = {"@VIVADO_PART@": vivado_part, "@XRAY_PART@": xray_part, "@MHZ@": f"{mhz:g}"}
-    for name in ("build.sh", "vivado.tcl"):
-        text = re.sub(r"@\w+@", lambda key: values[key[0]], (_SCRIPTS / name).read_text("utf-8"))
-        (directory / name).write_text(text, "utf-8", newline="\n")
+def _with_vivado(mhz: float, directory: Path, bitstream: str) -> Routed:
+    _log.info("Placing and routing with Vivado")
+    run("build.sh", ["sh", "build.sh"], directory)
+    rates = _RATE.findall((directory / "route.log").read_text(errors="replace"))
+    if not rates or not (directory / bitstream).exists():
+        raise ToolError("build.sh gave no clock rate, or no bitstream")
+    if float(rates[-1]) < mhz:
+        raise TimingError(mhz, float(rates[-1]))
+    return Routed(round(float(rates[-1]), 2))
 
 
 TOOLCHAIN = Xc7Toolchain()
