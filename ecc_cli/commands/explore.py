@@ -1,10 +1,10 @@
 """Measure many multipliers at one size, plot their trade-offs, and recommend one."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from fpmm.cells.family import synthesisable
+from fpmm.cells.family import FAMILIES, synthesisable
 from fpmm.explore import Exploration, Status, explore
 from fpmm.explore.codec import VERSION
 from fpmm.explore.ranking import GOALS, Metric
@@ -33,7 +33,12 @@ def configure(parser: ArgumentParser) -> None:
         choices=catalog.DESIGNS,
         help="a design to measure; repeatable (default: all)",
     )
-    add("--route", action="store_true", help="place and route, and compare in time, not cycles")
+    add(
+        "--route",
+        action=BooleanOptionalAction,
+        help="place and route, and compare in time, not cycles "
+        "(default: only for xc7, if its router is installed)",
+    )
     add(
         "--seed",
         type=integer_from(0, MAX_SEED),
@@ -86,7 +91,7 @@ def run(arguments: Namespace) -> Result:
         scheduler=arguments.scheduler,
         progress=True,
     )
-    return _result(found, Metric(arguments.goal, arguments.route), arguments.out)
+    return _result(found, Metric(arguments.goal, found.settings.route), arguments.out)
 
 
 def _result(found: Exploration, metric: Metric, directory: Path) -> Result:
@@ -97,11 +102,13 @@ def _result(found: Exploration, metric: Metric, directory: Path) -> Result:
         record = found.table[found.rows.index(best)]
         command = generate_command(best, settings, directory)
         verdict = recommendation(record, metric, settings.bits)
+    estimate = FAMILIES[settings.family].require_router().estimate if settings.route else ""
     data = {
         "format_version": VERSION,
         **asdict(settings),
         "tools": found.tools,
         "compared_in": "time" if settings.route else "cycles",
+        "estimate": estimate or None,
         "goal": metric.goal,
         "limits": asdict(limits),
         "measured": found.measured,
@@ -114,7 +121,10 @@ def _result(found: Exploration, metric: Metric, directory: Path) -> Result:
         "files": {kind: str(path) for kind, path in found.files.items()},
     }
     paragraphs = [
-        [overview(found.table, settings.route)],
+        [
+            overview(found.table, settings.route),
+            *[f"The rates are estimates: {estimate}."] * bool(estimate),
+        ],
         [f"Wrote {path}" for path in found.files.values()],
         [f"Warning: {warning}" for warning in found.warnings],
         [verdict, command] if command else [verdict],

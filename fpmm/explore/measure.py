@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from ..cells import FAMILIES, PORTABLE, Family
 from ..cells.mac import portable_cell
+from ..flow.nextpnr import nextpnr
 from ..flow.synthesis import RESOURCES, count_resources, read_cells, synthesise
 from ..flow.tools import ToolError, yowasp
 from ..multipliers.interface import Multiplier, unbuilt
@@ -47,10 +48,10 @@ def simulated(family: Family) -> Family:
 
 def _prepare_tools(settings: Settings) -> None:
     """Runs each tool once, under a lock: YoWASP's first run fills its cache, and takes no lock."""
-    routers = [FAMILIES[settings.family].require_router().tool] if settings.route else []
     with FileLock(writable_directory() / "tools.lock"), scratch_directory() as directory:
-        for tool in ("yosys", *routers):
-            yowasp(tool, ["-V"], directory)
+        yowasp("yosys", ["-V"], directory)
+        if settings.route:
+            nextpnr(FAMILIES[settings.family].require_router(), ["-V"], directory)
 
 
 def _simulate(row: Row, settings: Settings) -> Row:

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox
 
+from ..cells import FAMILIES
 from ..multipliers import catalog
 from .ranking import AREAS, Limits, Metric, front
 from .records import Row, Settings, Status
@@ -31,8 +32,10 @@ def draw(
     metric = Metric(goal, settings.route)
     figure = Figure(figsize=(15, max(6, 0.2 * len(rows) + 1.8)), dpi=_DPI, layout="constrained")
     FigureCanvasAgg(figure)
+    router = FAMILIES[settings.family].router
+    time = "estimated time" if router and router.estimate else "time"
     basis = (
-        f"in time, placed and routed with seed {settings.seed}"
+        f"in {time}, placed and routed with seed {settings.seed}"
         if settings.route
         else "in cycles: not routed, so clock rates are not compared"
     )

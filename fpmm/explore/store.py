@@ -94,6 +94,12 @@ def open_store(directory: Path, settings: Settings) -> Iterator[Store]:
         lock.release()
 
 
+def was_routed(directory: Path) -> bool | None:
+    """Returns whether the sweep in `directory` is a routed one, or None if there is no sweep."""
+    path = directory / RESULTS
+    return _load(path).settings.route if os.path.lexists(path) else None
+
+
 def _load(path: Path) -> Results:
     try:
         if not path.is_file():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..cells.family import find_target
+from ..cells.family import Family, find_target
 from ..flow import runners
 from ..flow.runners import MAX_JOBS
 from ..multipliers.solinas.plan import MAX_BITS
@@ -19,7 +19,7 @@ from ..support.progress import progress_bar
 from . import grid, sheet
 from .ranking import GOALS, Limits, Metric, recommend
 from .records import Row, Settings, Status, library_digest, tool_versions
-from .store import Store, open_store
+from .store import Store, open_store, was_routed
 from .worker import run_job
 
 MAX_SEED, MAX_SECONDS, MAX_AREA = 2**31 - 1, 10**7, 10**9
@@ -70,7 +70,7 @@ def explore(
     bits: int,
     family: str,
     multipliers: Iterable[str] = (),
-    route: bool = False,
+    route: bool | None = None,
     seed: int = 1,
     goal: str = "latency",
     max_dsp: int | None = None,
@@ -85,6 +85,7 @@ def explore(
     """Measures a grid of multipliers, resuming the sweep in `directory`, and recommends one.
 
     The arguments are the options of `fpmm explore`; `progress` reports on standard error.
+    With `route=None`, a new sweep on this machine routes if the family's router is on the path.
     Raises `ValueError` for bad arguments or a directory that holds another sweep, and
     `fpmm.flow.ToolError` if the cluster fails. A design that fails is a row, not an exception.
     """
@@ -96,6 +97,8 @@ def explore(
         if most is not None:
             check_integer(name, most, 0, MAX_AREA)
     target = find_target(family)
+    if route is None:
+        route = _routes_unasked(target, Path(directory), is_local=scheduler is None)
     settings = Settings(bits, target.name, bool(route), seed)
     metric, tools = Metric(goal, settings.route), tool_versions(settings)
     limits = _limits(max_dsp, max_lut, bits, mersenne=mersenne, prime=prime)
@@ -122,6 +125,18 @@ def explore(
             warnings.append(f"No plots were drawn: {error}")
     table = [r for r in sheet.records(stored, settings, limits) if r["design"] in names]
     return Exploration(settings, tools, rows, table, best, measured, warnings, files, limits)
+
+
+def _routes_unasked(family: Family, directory: Path, *, is_local: bool) -> bool:
+    """Returns whether to route unasked, for which YoWASP's routers are too slow.
+
+    A sweep that is resumed goes on as it began, and a cluster's workers may lack the router.
+    """
+    router = family.router
+    if router is None or not router.is_on_path:
+        return False
+    earlier = was_routed(directory)
+    return is_local and router.is_installed() if earlier is None else earlier
 
 
 def _limits(

@@ -159,7 +159,6 @@ def test_another_sweeps_directory_is_bad_input(tmp_path):
     [
         ("--bits 1", "Bits must be from 2"),
         ("--bits 4096 --multiplier systolic", "Bits must be from 2 to 2048"),
-        ("--bits 64 --route", "No open router"),
         ("--bits 64 --jobs 0", "--jobs: must be an integer from 1"),
         ("--bits 64 --max-lut -1", "--max-lut: must be an integer from 0"),
         ("--bits 64 --scheduler=", "must be like tcp://HOST:PORT"),
