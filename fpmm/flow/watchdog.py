@@ -5,7 +5,10 @@ import time
 from pathlib import Path
 
 MOST_SILENCE = 300
-"""The seconds for which the log may stand still. A full LFE5U-85F needs a tenth of that."""
+"""The seconds for which the log may stand still."""
+
+# The annealer ends by itself, but on a full LFE5U-85F its lines are minutes apart.
+_ANNEALING, _ANNEALING_PATIENCE = "at iteration #", 8
 
 # The static placer goes on until few block RAMs overlap, which for some designs is never. Its
 # steps are counted, and not its time, so that a seed gives the same result on every machine.
@@ -43,11 +46,12 @@ class Watchdog:
         """Why the design cannot be placed or routed, if that is so."""
         if not self._text:  # YoWASP may still be compiling the tool
             return None
+        last = self._text[-1000:].splitlines()[-1].removeprefix("Info:").strip()
+        most = MOST_SILENCE * (_ANNEALING_PATIENCE if last.startswith(_ANNEALING) else 1)
         if self._is_congested:
             reason = f"cannot be routed: wires still collide after {_MOST_PASSES} passes"
-        elif self._looked - self._grew > MOST_SILENCE:
-            last = self._text.splitlines()[-1].removeprefix("Info:").strip()
-            reason = f"cannot be placed: nextpnr has been stuck for {MOST_SILENCE} s at {last!r}"
+        elif self._looked - self._grew > most:
+            reason = f"cannot be placed: nextpnr has been stuck for {most} s at {last!r}"
         else:
             return None
         return f"The design {reason}. {self._fullest()}Choose fewer cores, or a larger part"

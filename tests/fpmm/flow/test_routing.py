@@ -1,5 +1,7 @@
 """nextpnr's runs, with a stand-in whose static placer takes a chosen number of steps."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from fpmm.cells.description import Router
@@ -56,6 +58,18 @@ def test_a_placer_that_is_stuck_inside_a_step_fails_with_the_reason(place, monke
     reason = r"cannot be placed.* at 'Strict legalising 128 cells\.\.\.'. It takes 128 of 156 MULT"
     with pytest.raises(ToolError, match=reason):
         place("700", "forever")
+
+
+@pytest.mark.parametrize(
+    ("line", "seconds", "stops"),
+    [("at iteration #5", 600, False), ("at iteration #5", 3000, True), ("Legalising", 600, True)],
+)
+def test_the_annealer_is_given_longer(line, seconds, stops, tmp_path, monkeypatch):
+    dog, later = watchdog.Watchdog(tmp_path / "log"), watchdog.time.monotonic() + seconds
+    (tmp_path / "log").write_text(f"Info:   {line}\n")
+    assert not dog.should_stop()
+    monkeypatch.setattr(watchdog, "time", SimpleNamespace(monotonic=lambda: later))
+    assert dog.should_stop() == stops
 
 
 def test_a_router_that_never_ends_fails_with_the_reason(place):
