@@ -92,8 +92,7 @@ def configure(parser: ArgumentParser) -> None:
         "--core-clock",
         type=float,
         metavar="MHZ",
-        help="the core's clock on an ECP5 or a Nexus part, where --clock is the CPU's "
-        "(default: the board's)",
+        help="the core's clock on an ECP5, where --clock is the CPU's (default: the board's)",
     )
 
 
@@ -109,7 +108,7 @@ def run(arguments: Namespace) -> Result:
         raise ValueError("--key and --hash are for the boot ROM, so they need --top soc")
     own_clock = arguments.top == "soc" and board.toolchain.pll.has_core_clock
     if arguments.core_clock is not None and not own_clock:
-        raise ValueError("--core-clock needs --top soc, on a board with an ECP5 or a Nexus part")
+        raise ValueError("--core-clock needs --top soc, on a board with an ECP5")
     if arguments.no_route and not board.toolchain.has_script:
         raise ValueError("--no-route is for a Xilinx part, which Vivado can finish")
     check_replaceable(arguments.out, names)
