@@ -7,8 +7,9 @@ from pathlib import Path
 MOST_SILENCE = 300
 """The seconds for which the log may stand still."""
 
-# The annealer ends by itself, but on a full LFE5U-85F its lines are minutes apart.
-_ANNEALING, _ANNEALING_PATIENCE = "at iteration #", 8
+# The annealer ends by itself, and the router's passes are counted. On a full LFE5U-85F the lines
+# of both can be minutes apart.
+_SLOW_LINE, _SLOW_PATIENCE = re.compile(r"at iteration #|\d+ \|"), 8
 
 # The static placer goes on until few block RAMs overlap, which for some designs is never. Its
 # steps are counted, and not its time, so that a seed gives the same result on every machine.
@@ -47,7 +48,7 @@ class Watchdog:
         if not self._text:  # YoWASP may still be compiling the tool
             return None
         last = self._text[-1000:].splitlines()[-1].removeprefix("Info:").strip()
-        most = MOST_SILENCE * (_ANNEALING_PATIENCE if last.startswith(_ANNEALING) else 1)
+        most = MOST_SILENCE * (_SLOW_PATIENCE if _SLOW_LINE.match(last) else 1)
         if self._is_congested:
             reason = f"cannot be routed: wires still collide after {_MOST_PASSES} passes"
         elif self._looked - self._grew > most:

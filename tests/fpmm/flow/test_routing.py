@@ -62,9 +62,14 @@ def test_a_placer_that_is_stuck_inside_a_step_fails_with_the_reason(place, monke
 
 @pytest.mark.parametrize(
     ("line", "seconds", "stops"),
-    [("at iteration #5", 600, False), ("at iteration #5", 3000, True), ("Legalising", 600, True)],
+    [
+        ("at iteration #5", 600, False),
+        ("359000 |    56052     287983 |", 600, False),
+        ("at iteration #5", 3000, True),
+        ("Legalising", 600, True),
+    ],
 )
-def test_the_annealer_is_given_longer(line, seconds, stops, tmp_path, monkeypatch):
+def test_the_annealer_and_the_router_are_given_longer(line, seconds, stops, tmp_path, monkeypatch):
     dog, later = watchdog.Watchdog(tmp_path / "log"), watchdog.time.monotonic() + seconds
     (tmp_path / "log").write_text(f"Info:   {line}\n")
     assert not dog.should_stop()
