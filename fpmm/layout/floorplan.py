@@ -17,6 +17,8 @@ _TOP, _MIDDLE, _BOTTOM = 10, 34, 58
 _RAM_ROWS, _RAMS_BELOW = (22, 46, 70, 82), 12
 _MULTIPLIERS, _RAMS, _CENTRAL_RAMS = (0, 1, 4, 5), range(4), (1, 2)
 _MOST_ENABLES = 4  # of the multipliers in one block
+_SCARCE = 0.85  # the share of RAMs from which the static placer never finds the sites that are left
+_SHARED, _CENTRE = -1, (46, (58,))  # the number and the region of what belongs to no core
 _CORE = re.compile(r"(?:^|\.)core(\d+)\.")
 _REGISTER_FILE = ".field_unit.file."  # whose RAMs lie in the order of the multipliers
 
@@ -32,18 +34,22 @@ def pin_cores(cells: dict[str, Cell]) -> bool:
     Returns False, and pins nothing, unless there are several and they fit in whole columns.
     """
     multipliers, rams = _by_core(cells, "MULT18X18D"), _by_core(cells, "DP16KD")
+    multipliers.pop(_SHARED, None)
     if len(multipliers) < 2:
         return False
     width = -(-max(map(len, multipliers.values())) // len(_MULTIPLIERS))
     regions = dict(zip(sorted(multipliers), _ring(width, len(multipliers)), strict=False))
     free = {(row, x, n) for row in _RAM_ROWS for x in _COLUMNS for n in _RAMS}
-    if len(regions) < len(multipliers) or sum(map(len, rams.values())) > len(free):
+    used = sum(map(len, rams.values()))
+    if len(regions) < len(multipliers) or used > len(free):
         return False
     for core, (row, columns) in regions.items():
         own = [cells[name] for name in multipliers[core]]
         bels = (f"X{x + n}/Y{row}/MULT18_{n}" for x in columns for n in _MULTIPLIERS)
         for cell, bel in zip(own * _can_share_blocks(own), bels, strict=False):
             cell["attributes"]["BEL"] = bel
+    if used > _SCARCE * len(free):
+        regions[_SHARED] = _CENTRE
     for name, (row, x, n) in _ram_sites(rams, regions, free).items():
         cells[name]["attributes"]["BEL"] = f"X{x + 2 * n}/Y{row}/EBR{n}"
     return True
@@ -78,8 +84,7 @@ def _by_core(cells: dict[str, Cell], kind: str) -> dict[int, list[str]]:
     groups = defaultdict(list)
     names = (name for name in cells if cells[name]["type"] == kind)
     for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(6), name)):
-        if core := _CORE.search(name):
-            groups[int(core[1])].append(name)
+        groups[int(core[1]) if (core := _CORE.search(name)) else _SHARED].append(name)
     return groups
 
 

@@ -164,3 +164,14 @@ def test_a_displaced_flip_flop_never_keeps_a_site_that_another_has_taken():
     resets.restore_resets(cells)
     assert len({cell["attributes"]["NEXTPNR_BEL"] for cell in cells.values()}) == len(cells)
     assert cells["displaced"]["attributes"]["NEXTPNR_BEL"].startswith("X2/")
+
+
+@pytest.mark.parametrize(("rams", "is_pinned"), [(20, False), (45, True)])
+def test_the_queue_s_rams_are_pinned_only_where_rams_are_scarce(rams, is_pinned):
+    names = {f"core{core}.product": "MULT18X18D" for core in range(4)}
+    names |= {f"core{core}.ram{n}": "DP16KD" for core in range(4) for n in range(rams)}
+    names |= {f"jobs.ram{n}": "DP16KD" for n in range(15)}
+    cells = {n: {"type": kind, "attributes": {}, "connections": {}} for n, kind in names.items()}
+    assert pin_cores(cells)
+    sites = [cell["attributes"]["BEL"] for cell in cells.values() if cell["attributes"]]
+    assert len(set(sites)) == len(cells) - 15 * (not is_pinned)
