@@ -2,7 +2,8 @@
 
 from typing import ClassVar
 
-from amaranth.build import Attrs, Clock, Pins, Resource
+from amaranth.build import Attrs, Clock, Pins, PinsN, Resource
+from amaranth.vendor import LatticePlatform
 from amaranth_boards import arty_a7, ecpix5, icebreaker, icesugar_pro, nexys4ddr, ulx3s
 from amaranth_boards.colorlight_5a75b_r7_0 import Colorlight_5A75B_R70Platform
 from amaranth_boards.orangecrab_r0_1 import OrangeCrabR0_1Platform
@@ -10,14 +11,28 @@ from amaranth_boards.orangecrab_r0_2 import OrangeCrabR0_2Platform
 
 from .board import Board
 
+_LVCMOS33 = Attrs(IO_TYPE="LVCMOS33")
+
 
 class _Colorlight61(Colorlight_5A75B_R70Platform):
     """Revision 6.1 of the 5A-75B. The pins of revisions 6.1 and 8.0 are from litex-boards."""
 
     package = "BG381"
     resources: ClassVar = [  # type: ignore
-        Resource("clk25", 0, Pins("P3", dir="i"), Clock(25e6), Attrs(IO_TYPE="LVCMOS33"))
+        Resource("clk25", 0, Pins("P3", dir="i"), Clock(25e6), _LVCMOS33)
     ]
+
+
+class _CrossLinkNxEvn(LatticePlatform):
+    """Lattice's CrossLink-NX evaluation board. The pins are from litex-boards."""
+
+    device, package, speed, grade = "LIFCL-40", "BG400", "9", "C"  # type: ignore
+    default_clk = "clk12"
+    resources: ClassVar = [  # type: ignore
+        Resource("clk12", 0, Pins("L13", dir="i"), Clock(12e6), _LVCMOS33),
+        Resource("button", 0, PinsN("G19", dir="i"), _LVCMOS33),
+    ]
+    connectors: ClassVar = []  # type: ignore
 
 
 def _ulx3s(platform: type) -> Board:
@@ -68,6 +83,14 @@ BOARDS = {
     "icesugar-pro": Board(icesugar_pro.ICESugarProPlatform, clock_mhz=150, loader="icesprog"),
     "icebreaker": Board(
         icebreaker.ICEBreakerPlatform, reset="button", clock_mhz=30, loader="iceprog"
+    ),
+    "crosslink-nx-evn": Board(
+        _CrossLinkNxEvn,
+        rx="F16",
+        tx="F18",
+        reset="button",
+        clock_mhz=180,
+        loader="openFPGALoader -b crosslinknx_evn -m",
     ),
     "arty-a7-35": Board(
         arty_a7.ArtyA7_35Platform, clock_mhz=100, loader="openFPGALoader -b arty_a7_35t"

@@ -36,6 +36,7 @@ class Pll(ABC):
     detector_mhz: tuple[int, int]
     oscillator_mhz: tuple[int, int]
     max_feedback: int
+    min_feedback, max_reference = 2, 16
     outputs: range | tuple[int, ...] = range(1, 129)
     has_core_clock = False
 
@@ -78,7 +79,8 @@ class Pll(ABC):
         return abs(2 * self._rate(dividers) * dividers.output - sum(self.oscillator_mhz))
 
     def _choices(self, limit_mhz: Fraction) -> Iterator[Dividers]:
-        for reference, feedback in product(range(1, 17), range(2, self.max_feedback + 1)):
+        feedbacks = range(self.min_feedback, self.max_feedback + 1)
+        for reference, feedback in product(range(1, self.max_reference + 1), feedbacks):
             detector = self.input_mhz / reference
             rates = (detector, self.detector_mhz), (detector * feedback, self.oscillator_mhz)
             if all(low <= rate <= high for rate, (low, high) in rates):

@@ -13,10 +13,8 @@ from amaranth import (
     Instance,
     Module,
     Mux,
-    Shape,
     Signal,
     Value,
-    signed,
 )
 from amaranth.lib import memory
 from amaranth.utils import ceil_log2, exact_log2
@@ -24,17 +22,13 @@ from amaranth.utils import ceil_log2, exact_log2
 from ..hdl.pipeline import Taps
 from ..layout import crowded
 from ..support.words import count_words, join, split
-from .accumulator import Accumulator
 from .description import Family, Router, Synthesis
-from .limbs import LIMB_BITS, LimbCells, extended, product_model, replica_model
-from .mac import Mac, Packing, hold_factors
+from .lattice import HIGH, LOW, CarryChainAccumulator, CarryColumn, LatticeLimbs, LatticeMac
+from .limbs import replica_model
 from .primitive import with_model
 from .ram import Ram
 
-_LOW = Const(0, 1)
-_HIGH = Const(1, 1)
-_A_AND_C_XOR_B = Const(0x6C6C, 16)
-_A_AND_C_XNOR_B = Const(0x936C, 16)  # its lowest four bits still say "generate B"
+_GIVES_B = 0x6C  # only the lowest four bits count: the carry that a column generates
 
 
 def _pins(prefix: str, value: Value, count: int) -> dict[str, Any]:
@@ -42,146 +36,71 @@ def _pins(prefix: str, value: Value, count: int) -> dict[str, Any]:
 
     Spare bits are tied low.
     """
-    return {f"{prefix}{bit}": value[bit] if bit < len(value) else _LOW for bit in range(count)}
+    return {f"{prefix}{bit}": value[bit] if bit < len(value) else LOW for bit in range(count)}
 
 
-def _carry_chain(
-    m: Module, name: str, columns: list[tuple[Const, Value, Value, Value]]
-) -> tuple[Value, Instance]:
-    """Adds a chain of CCU2C cells. Returns the sum's bits, and the first cell.
+class Ecp5Limbs(LatticeLimbs):
+    """`LimbCells` from a MULT18X18D, a chain of CCU2C cells, and a kept TRELLIS_FF."""
 
-    A column is a truth table for "propagate", and that table's inputs A, B and C.
-    """
-    columns = columns + [(_A_AND_C_XOR_B, _LOW, _LOW, columns[-1][3])] * (len(columns) % 2)
-    carry: Value = _LOW
-    pairs, cells = [], []
-    for low in range(0, len(columns), 2):
-        pair, carry_out = Signal(2, name=f"{name}pair{low}"), Signal(name=f"{name}carry{low}")
+    @staticmethod
+    def multiplier(x: Value, load: Value, y: Value, product: Value, *, is_signed: bool) -> Instance:
+        """nextpnr ignores `REG_OUTPUT_CE`, so the output register must stay on CE0, tied high."""
         ports: dict[str, Any] = {}
-        for half, (table, a, b, c) in enumerate(columns[low : low + 2]):
+        for stage, enable in (("INPUTA", "CE1"), ("INPUTB", "CE0"), ("OUTPUT", "CE0")):
+            ports[f"p_REG_{stage}_CLK"] = "CLK0"
+            ports[f"p_REG_{stage}_CE"] = enable
+            ports[f"p_REG_{stage}_RST"] = "RST0"
+        for name in ("SIGNEDA", "SIGNEDB", "SOURCEA", "SOURCEB", "RST0"):
+            ports[f"i_{name}"] = Const(is_signed and name.startswith("SIGNED"), 1)
+        return Instance(
+            "MULT18X18D",
+            i_CLK0=ClockSignal(),
+            i_CE0=HIGH,
+            i_CE1=load,
+            **_pins("i_A", x, 18),
+            **_pins("i_B", y, 18),
+            **_pins("i_C", LOW, 18),
+            **_pins("o_P", product, 36),
+            **ports,
+        )
+
+    @staticmethod
+    def carry_cell(
+        columns: Sequence[CarryColumn], carry: Value, total: Signal, carry_out: Signal
+    ) -> Instance:
+        ports: dict[str, Any] = {}
+        for half, (propagate, a, b, c) in enumerate(columns):
             ports |= {
-                f"p_INIT{half}": table,
+                f"p_INIT{half}": Const(propagate << 8 | _GIVES_B, 16),
                 f"p_INJECT1_{half}": "NO",
                 f"i_A{half}": a,
                 f"i_B{half}": b,
                 f"i_C{half}": c,
-                f"i_D{half}": _HIGH,
-                f"o_S{half}": pair[half],
+                f"i_D{half}": HIGH,
+                f"o_S{half}": total[half],
             }
-        cells.append(Instance("CCU2C", i_CIN=carry, o_COUT=carry_out, **ports))
-        m.submodules[f"{name}cell{low}"] = cells[-1]
-        pairs.append(pair)
-        carry = carry_out
-    return Cat(pairs), cells[0]
-
-
-def _multiplier(x: Value, load: Value, y: Value, product: Value, *, is_signed: bool) -> Instance:
-    """Returns a MULT18X18D with registers on its factors and its product.
-
-    nextpnr ignores `REG_OUTPUT_CE`, so the output register must stay on CE0, which is always high.
-    """
-    ports: dict[str, Any] = {}
-    for stage, enable in (("INPUTA", "CE1"), ("INPUTB", "CE0"), ("OUTPUT", "CE0")):
-        ports[f"p_REG_{stage}_CLK"] = "CLK0"
-        ports[f"p_REG_{stage}_CE"] = enable
-        ports[f"p_REG_{stage}_RST"] = "RST0"
-    for name in ("SIGNEDA", "SIGNEDB", "SOURCEA", "SOURCEB", "RST0"):
-        ports[f"i_{name}"] = Const(is_signed and name.startswith("SIGNED"), 1)
-    return Instance(
-        "MULT18X18D",
-        i_CLK0=ClockSignal(),
-        i_CE0=_HIGH,
-        i_CE1=load,
-        **_pins("i_A", x, 18),
-        **_pins("i_B", y, 18),
-        **_pins("i_C", _LOW, 18),
-        **_pins("o_P", product, 36),
-        **ports,
-    )
-
-
-class CarryChainAccumulator(Accumulator):
-    """An `Accumulator` in a chain of CCU2C carry cells, whose own LUTs drop the old sum.
-
-    Yosys would put another level of LUTs in front of the chain.
-    """
-
-    def _next_total(self, m: Module) -> Value:
-        bits = zip(self.total, self.term, strict=True)
-        total, first = _carry_chain(m, "", [(_A_AND_C_XOR_B, *pair, self.keep) for pair in bits])
-
-        def model(m: Module, *pins: Value) -> None:
-            m.d.comb += total.eq(self._add(*pins))
-
-        # One cell's model stands for the chain, since a carry would take a delta cycle in each.
-        with_model(first, model, (self.total, self.keep, self.term))
-        return total
-
-
-class Ecp5Limbs(LimbCells):
-    """`LimbCells` from a signed MULT18X18D, a chain of CCU2C cells, and a kept TRELLIS_FF."""
-
-    @staticmethod
-    def product(m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
-        x, y = (extended(m, factor, signed(LIMB_BITS)) for factor in (x, y))
-        product = Signal(signed(2 * LIMB_BITS), name=name)
-        block = _multiplier(x, load, y, product, is_signed=True)
-        m.submodules[name] = with_model(block, product_model(name, product), (x, load, y))
-        return product
-
-    @staticmethod
-    def gated_sum(
-        m: Module, name: str, shape: Shape, y: Value, x: Value, *, gate: Value, carry: Value | None
-    ) -> Value:
-        x, y = (extended(m, term, shape) for term in (x, y))
-        table = _A_AND_C_XNOR_B if carry is None else _A_AND_C_XOR_B
-        carry_in = _HIGH if carry is None else carry
-        below = [] if isinstance(carry, Const) and not carry.value else [carry_in]
-        columns = [(_A_AND_C_XOR_B, bit, bit, _HIGH) for bit in below]  # it generates the carry
-        columns += [(table, x[place], y[place], gate) for place in range(shape.width)]
-        bits, first = _carry_chain(m, f"{name}_", columns)
-
-        def model(m: Module, y: Value, x: Value, gate: Value, carry_in: Value) -> None:
-            given = None if carry is None else carry_in
-            total = LimbCells.gated_sum(m, name, shape, y, x, gate=gate, carry=given)
-            m.d.comb += bits.eq(total << len(below))
-
-        with_model(first, model, (y, x, gate, carry_in))
-        return extended(m, bits[len(below) :], shape)
+        return Instance("CCU2C", i_CIN=carry, o_COUT=carry_out, **ports)
 
     @staticmethod
     def replica(m: Module, name: str, bit: Value) -> Value:
         copy = Signal(name=name)
-        ports = {"i_CLK": ClockSignal(), "i_LSR": _LOW, "i_DI": bit, "o_Q": copy}
+        ports = {"i_CLK": ClockSignal(), "i_LSR": LOW, "i_DI": bit, "o_Q": copy}
         cell = Instance("TRELLIS_FF", a_keep=1, p_CEMUX="1", p_GSR="DISABLED", **ports)
         m.submodules += with_model(cell, replica_model(copy), (bit,))
         return copy
 
 
-class MULT18X18D(Mac):
-    """The ECP5's DSP cell: its product and registers in a MULT18X18D, and its sum in fabric.
+class Ecp5Accumulator(CarryChainAccumulator):
+    """An `Accumulator` in a chain of CCU2C cells."""
 
-    The open tools cannot time the ALU54B that sits beside the multiplier, so it is not used.
-    """
+    cells = Ecp5Limbs
 
-    max_digit_bits = 18
-    has_lut_ram = True
-    packing = Packing.ANYTHING
-    accumulator = CarryChainAccumulator
+
+class MULT18X18D(LatticeMac):
+    """The ECP5's DSP cell: its product and registers in a MULT18X18D, and its sum in fabric."""
+
+    accumulator = Ecp5Accumulator
     limbs = Ecp5Limbs
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        product = Signal(36)
-        dsp = _multiplier(self.x, self.load, self.y, product, is_signed=False)
-
-        def model(m: Module, x: Signal, load: Signal, y: Signal) -> None:
-            x, y = hold_factors(m, x, load, y)
-            m.d.sync += product.eq(x * y)
-
-        m.submodules.dsp = with_model(dsp, model, (self.x, self.load, self.y))
-        self._accumulate_in_fabric(m, product[: 2 * self.digit_bits])
-        return m
 
 
 _LANE_BITS = 9
@@ -245,15 +164,15 @@ class DP16KD(Ram):
                 f"p_REGMODE_{side}": "OUTREG",
                 f"p_CSDECODE_{side}": "0b000",
                 f"i_CLK{side}": ClockSignal(),
-                f"i_OCE{side}": _HIGH,
-                f"i_RST{side}": _LOW,
-                **_pins(f"i_CS{side}", _LOW, 3),
+                f"i_OCE{side}": HIGH,
+                f"i_RST{side}": LOW,
+                **_pins(f"i_CS{side}", LOW, 3),
             }
         if lanes == 4:  # both ports' pins together carry one word
             ports |= _pins("i_DIB", data_in[18:], 18) | _pins("o_DOA", data_out[:18], 18)
             ports |= _pins("o_DOB", data_out[18:], 18)
         else:
-            ports |= _pins("i_DIB", _LOW, 18) | _pins("o_DOB", data_out[:18], 18)
+            ports |= _pins("i_DIB", LOW, 18) | _pins("o_DOB", data_out[:18], 18)
         write = enables.any() & (self.write_address[_ROW_BITS:] == row)
         addresses = self.write_address[:bits_used], self.read_address[:bits_used]
         words = self._initial_words(row, [bits for _, bits in pieces])
@@ -262,10 +181,10 @@ class DP16KD(Ram):
             p_RESETMODE="SYNC",
             p_ASYNC_RESET_RELEASE="SYNC",
             p_GSR="DISABLED",
-            i_WEA=_HIGH,
+            i_WEA=HIGH,
             i_CEA=write,
-            i_WEB=_LOW,
-            i_CEB=_HIGH,
+            i_WEB=LOW,
+            i_CEB=HIGH,
             **_pins("i_ADA", Cat(below, addresses[0]), 14),
             **_pins("i_ADB", Cat(Const(0, len(below)), addresses[1]), 14),
             **_pins("i_DIA", data_in[:18], 18),

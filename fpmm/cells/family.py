@@ -4,12 +4,13 @@ from .description import Family
 from .ecp5 import ECP5
 from .ice40 import ICE40
 from .mac import Mac, Portable
+from .nexus import NEXUS
 from .ram import InferredRam
 from .xc7 import XC7
 
 PORTABLE = Family("portable", Portable, InferredRam)
 
-FAMILIES = {family.name: family for family in (PORTABLE, ECP5, XC7, ICE40)}
+FAMILIES = {family.name: family for family in (PORTABLE, ECP5, XC7, ICE40, NEXUS)}
 
 
 def family_of(cell: type[Mac]) -> Family:

@@ -47,8 +47,8 @@ def _multiply(m: Module, name: str, x: Value, y: Value) -> Signal:
 class Ice40Limbs(LimbCells):
     """`LimbCells` from an SB_MAC16 for a product's low 16 × 16 bits, and LUTs for its edges."""
 
-    @staticmethod
-    def product(m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
+    @classmethod
+    def product(cls, m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
         x, y = hold_factors(m, extended(m, x, _LIMB), load, extended(m, y, _LIMB))
         x_low, y_low = x[:_FACTOR_BITS], y[:_FACTOR_BITS]
         edges = _times_top_bits(y.as_signed(), x) + _times_top_bits(x_low, y)

@@ -31,8 +31,8 @@ class LimbCells:
     has_column: ClassVar[bool] = False
     """Whether all of `column` fits one DSP block, so that it is better than its parts."""
 
-    @staticmethod
-    def product(m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
+    @classmethod
+    def product(cls, m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
         """Returns x·y two cycles later, from one DSP block. `x` is kept while `load` is low."""
         held, digit = (Signal(f.shape(), name=f"{name}_factor", reset_less=True) for f in (x, y))
         product = Signal(signed(2 * LIMB_BITS), name=name, reset_less=True)
@@ -41,9 +41,17 @@ class LimbCells:
         m.d.sync += [digit.eq(y), product.eq(held * digit)]
         return product
 
-    @staticmethod
+    @classmethod
     def gated_sum(
-        m: Module, name: str, shape: Shape, y: Value, x: Value, *, gate: Value, carry: Value | None
+        cls,
+        m: Module,
+        name: str,
+        shape: Shape,
+        y: Value,
+        x: Value,
+        *,
+        gate: Value,
+        carry: Value | None,
     ) -> Value:
         """Returns y + x + `carry` in this cycle, or y − x if `carry` is None.
 

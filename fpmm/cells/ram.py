@@ -116,3 +116,9 @@ class InferredRam(Ram):
         m.d.comb += read.addr.eq(self.read_address)
         self._drive_read_data(m, register(m, read.data, "held", width=self.width))
         return m
+
+
+class UnpaddedRam(InferredRam):
+    """An `InferredRam` whose ROMs have no filler columns, which only the iCE40 needs."""
+
+    _rom_row_bits = 1

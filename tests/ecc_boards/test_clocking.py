@@ -4,10 +4,12 @@ import re
 
 import pytest
 from amaranth.sim import Simulator
+from litex.soc.cores.clock.lattice_nx import NXPLL
 
 from ecc_boards.catalog import BOARDS
 from ecc_boards.families.ecp5 import Ecp5Pll
 from ecc_boards.families.ice40 import Ice40Pll
+from ecc_boards.families.nexus import NexusPll, loop_filter
 from ecc_boards.families.xc7 import Xc7Pll
 from ecc_boards.pll import Dividers
 from ecc_boards.top import RESET_CYCLES, Reset, Top
@@ -15,7 +17,8 @@ from fpmm.flow.tools import yowasp
 
 
 @pytest.mark.parametrize(
-    ("pll", "input_mhz"), [(Ecp5Pll, 25), (Ecp5Pll, 100), (Ice40Pll, 12), (Xc7Pll, 100)]
+    ("pll", "input_mhz"),
+    [(Ecp5Pll, 25), (Ecp5Pll, 100), (Ice40Pll, 12), (Xc7Pll, 100), (NexusPll, 12), (NexusPll, 125)],
 )
 @pytest.mark.parametrize("limit", [16, 33.3, 144, 275])
 def test_the_rate_is_just_within_the_limit(pll, input_mhz, limit):
@@ -33,6 +36,22 @@ def test_the_ice40_dividers_are_those_of_icepll(tmp_path):
     fields = dict(re.findall(r"DIV(\w)\(\d'b(\d+)\)", (tmp_path / "pll.v").read_text()))
     r, f, q = (int(fields[name], 2) for name in "RFQ")
     assert Ice40Pll(12, 24).dividers == Dividers(r + 1, f + 1, 1 << q)
+
+
+def test_the_nexus_s_loop_is_stable_in_litex_s_model():
+    model = NXPLL()
+    filters = {
+        tuple(sorted(model.numerical_params_to_HDL_params(each).items())): each
+        for each in model.transfer_func_coefficients
+    }
+
+    def is_stable(feedback, settings):
+        loop = filters[tuple(sorted(settings.items()))]
+        peak = model.closed_loop_peak(feedback, loop)["peak"]
+        return 0.8 <= peak <= 1.35 and model.open_loop_crossing(feedback, loop)["phase"] > 45
+
+    assert all(is_stable(n, loop_filter(n)) for n in range(NexusPll.min_feedback, 129))
+    assert not is_stable(7, loop_filter(128))
 
 
 @pytest.mark.parametrize("name", BOARDS)

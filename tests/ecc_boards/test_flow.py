@@ -22,6 +22,7 @@ from fpmm.flow import ToolError
 from fpmm.netlist import NetlistError
 
 SYNC_WORDS = {"ecp5": b"\xff\xff\xbd\xb3", "ice40": b"\x7e\xaa\x99\x7e"}
+SYNC_WORDS["nexus"] = SYNC_WORDS["ecp5"]
 
 
 class Counter(wiring.Component):
@@ -43,6 +44,7 @@ def tiny(board, mhz):
     [
         ("icebreaker", 24),
         ("ulx3s-25f", 145),
+        ("crosslink-nx-evn", 180),
         pytest.param("ecpix5-85", 180, marks=pytest.mark.sweep),
     ],
 )

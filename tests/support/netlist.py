@@ -13,7 +13,12 @@ from fpmm.netlist import Netlist, synthesise_netlist
 from fpmm.support.extras import require
 from tests.support.primitives import ECP5_MODELS
 
-PLAIN = {"ecp5": "synth_ecp5", "xc7": "synth_xilinx", "ice40": "synth_ice40"}
+PLAIN = {
+    "ecp5": "synth_ecp5",
+    "xc7": "synth_xilinx",
+    "ice40": "synth_ice40",
+    "nexus": "synth_nexus",
+}
 FLOWS = [
     *((family, flow) for family in PLAIN for flow in ("script", "plain", "portable")),
     ("ice40", "portable_dsp"),
@@ -69,6 +74,12 @@ def vendor_models(family):
         wanted = r"^module (?:LUT[24]|CCU2C|TRELLIS_FF)\b.*?^endmodule"
         used = re.findall(wanted, "".join(parts), re.M | re.S)
         return "\n".join([*used, ECP5_MODELS])
+    if family == "nexus":
+        text = (library / "cells_sim.v").read_text()
+        text = text.replace('`include "parse_init.vh"', (library / "parse_init.vh").read_text())
+        text = re.sub(r"\bspecify\b.*?\bendspecify\b", "", text, flags=re.S)
+        wanted = r"^module (?:LUT4_3|CCU2|FD1P3IX|OXIDE_DSP_\w+|MULT18X18)\b.*?^endmodule"
+        return "\n".join(re.findall(wanted, text, re.M | re.S))
     models = "`define NO_ICE40_DEFAULT_ASSIGNMENTS\n" + (library / "cells_sim.v").read_text()
     # Yosys's SB_MAC16 starts undefined; the real one starts at zero.
     return re.sub(r"(reg \[\d+:0\]) (r[A-S](?:, r[A-S])*);", _zeroed, models)

@@ -1,17 +1,11 @@
 """The Xilinx 7 series family: its cells, and what its open router needs from us."""
 
 from ..description import Family, Synthesis
-from ..ram import InferredRam
+from ..ram import UnpaddedRam
 from .dsp import DSP48E1
 from .router import Xc7Router
 
 __all__ = ["DSP48E1", "ROUTER", "XC7"]
-
-
-class Xc7Ram(InferredRam):
-    """An `InferredRam` whose ROMs have no filler columns, which here would cost block RAM."""
-
-    _rom_row_bits = 1
 
 
 ROUTER = Xc7Router("nextpnr-himbaechel-xilinx", ("xc7a100tcsg324-1",))
@@ -19,7 +13,7 @@ ROUTER = Xc7Router("nextpnr-himbaechel-xilinx", ("xc7a100tcsg324-1",))
 XC7 = Family(
     "xc7",
     DSP48E1,
-    Xc7Ram,
+    UnpaddedRam,
     synthesis=Synthesis(
         "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf",
         {

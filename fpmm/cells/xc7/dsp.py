@@ -128,8 +128,8 @@ class Xc7Limbs(LimbCells):
 
     has_column = True
 
-    @staticmethod
-    def product(m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
+    @classmethod
+    def product(cls, m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
         x, y = (extended(m, factor, signed(LIMB_BITS)) for factor in (x, y))
         total = Signal(signed(48), name=name)
         block = _block(

@@ -95,7 +95,10 @@ def test_it_passes_on_each_bus(core, bus, core_clock, subject, tmp_path):
     [
         ("small", "portable"),
         *(pytest.param(name, "portable", marks=sweep) for name in PRESETS if name != "small"),
-        *(pytest.param("small", family, marks=sweep) for family in ("ecp5", "xc7", "ice40")),
+        *(
+            pytest.param("small", family, marks=sweep)
+            for family in ("ecp5", "xc7", "ice40", "nexus")
+        ),
         pytest.param("fast", "ecp5", marks=sweep),
         pytest.param("xc7", "xc7", marks=sweep),
         ("toy curve", "portable"),

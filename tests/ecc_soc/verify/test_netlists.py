@@ -13,10 +13,10 @@ from fpmm.flow.synthesis import count_resources
 from fpmm.netlist import Netlist, NetlistError
 from tests.support.netlist import altered, cases, cells_for, netlist_of, plain_netlist
 
-QUICK = {"small-ice40-plain", "small-xc7-plain", "small-ecp5-portable"}
+QUICK = {"small-ice40-plain", "small-xc7-plain", "small-ecp5-portable", "small-nexus-plain"}
 REFUSED = {("rsa", "ice40", "script"), ("rsa", "ice40", "plain")}
 DSP_BLOCKS = {
-    **{("default", family): 18 for family in ("ecp5", "xc7", "ice40")},
+    **{("default", family): 18 for family in ("ecp5", "xc7", "ice40", "nexus")},
     **{("fast", "ecp5"): 19, ("full", "ecp5"): 18},
 }
 

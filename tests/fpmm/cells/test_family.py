@@ -53,4 +53,4 @@ def test_a_new_family_declares_its_own_cells():
 def test_folding_suits_the_blocks_that_hold_18_bits():
     unit = Folding(bits=64)
     suited = {name for name, family in cells.FAMILIES.items() if unit.suits(family.mac)}
-    assert suited == {"portable", "ecp5"}
+    assert suited == {"portable", "ecp5", "nexus", "xc7"}

@@ -103,7 +103,8 @@ def test_the_datapath_at_every_bound_on_the_netlist(name, family, flow):
 
 @needs_icarus
 @pytest.mark.parametrize(
-    "family", ["ecp5", *(pytest.param(name, marks=pytest.mark.sweep) for name in ("xc7", "ice40"))]
+    "family",
+    ["ecp5", "nexus", *(pytest.param(name, marks=pytest.mark.sweep) for name in ("xc7", "ice40"))],
 )
 def test_exported_verilog_runs_on_the_vendor_s_models(family, tmp_path):
     unit = Solinas(prime=PRIMES["small"], cell=FAMILIES[family].mac)

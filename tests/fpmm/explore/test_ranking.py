@@ -102,7 +102,7 @@ def test_narrowing_loses_no_row(tmp_path, undrawn):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"family": "portable"}, "Family must be one of ecp5, xc7, ice40, not 'portable'"),
+        ({"family": "portable"}, "Family must be one of ecp5, xc7, ice40, nexus, not 'portable'"),
         ({"multipliers": ["fpmm", "best"]}, "Multiplier must be one of fpmm, .* not 'best'"),
         ({"goal": "area"}, "Goal must be latency or throughput, not 'area'"),
         ({"prime": "P-256"}, "The prime P-256 has 256 bits, not 64"),

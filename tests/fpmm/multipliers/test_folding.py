@@ -317,7 +317,7 @@ def test_vendor_cells_in_amaranths_simulator(cell):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("family", ["ecp5", "xc7", "ice40"])
+@pytest.mark.parametrize("family", ["ecp5", "xc7", "ice40", "nexus"])
 def test_nineteen_blocks_on_the_netlist(family):
     unit = for_a_core(bits=528, cell=cells.FAMILIES[family].mac)
     simulation, area = simulate_netlist(unit, family)

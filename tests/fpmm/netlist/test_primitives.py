@@ -21,7 +21,7 @@ from tests.support.curves import TOYS, reference, toy
 from tests.support.products import check
 from tests.support.streams import Batch
 
-VENDORS = ["ecp5", "xc7", "ice40"]
+VENDORS = ["ecp5", "xc7", "ice40", "nexus"]
 
 
 def test_the_first_multiplier_of_the_manual():
@@ -66,7 +66,15 @@ def test_the_compiled_simulator_refuses_a_primitive():
 
 DESIGNS = {name: (name, {}) for name, design in catalog.DESIGNS.items() if design.cells}
 DESIGNS["small"] = ("fpmm", {"variant": "small", "ram": "block"})
-QUICK = {"small ecp5", "small xc7", "small ice40", "fpmm-17x24 xc7", "iddmm xc7", "pe-chain xc7"}
+QUICK = {
+    "small ecp5",
+    "small xc7",
+    "small ice40",
+    "small nexus",
+    "fpmm-17x24 xc7",
+    "iddmm xc7",
+    "pe-chain xc7",
+}
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def test_a_right_design_that_is_beyond_the_method_has_no_failing_input(name):
 @pytest.mark.parametrize(
     ("name", "family"),
     [
-        *product(["fpmm", "fpmm-17x24", "folding"], ["ecp5", "xc7"]),
+        *product(["fpmm", "fpmm-17x24", "folding"], ["ecp5", "xc7", "nexus"]),
         *product(["fpmm", "fpmm-17x24"], ["ice40"]),
     ],
 )

@@ -31,7 +31,10 @@ def test_p256_at_full_size():
         ("2^48-59", 2, "ecp5"),
         *(pytest.param(*case, "portable", marks=sweep) for case in product(SMALL, (1, 3, 4))),
         *(pytest.param(*case, "portable", marks=sweep) for case in product(LARGE, (1, 2, 4))),
-        *(pytest.param("P-256", 1, family, marks=sweep) for family in ("ecp5", "xc7", "ice40")),
+        *(
+            pytest.param("P-256", 1, family, marks=sweep)
+            for family in ("ecp5", "xc7", "ice40", "nexus")
+        ),
     ],
 )
 def test_other_primes_rows_and_cells(name, rows, family):
