@@ -12,8 +12,14 @@ from typing import Any
 
 from ecc_cli.benchmark import scaling, stored
 from ecc_cli.benchmark.cycles import CURVES
-from ecc_cli.benchmark.goals import MOST_AREA, TARGET_MS, TARGET_RATES
-from ecc_cli.benchmark.headline import BASELINE, FAST, FAST_RSA, TIMES, WIDE, headline
+from ecc_cli.benchmark.goals import (
+    MOST_AREA,
+    TARGET_ELSEWHERE_MHZ,
+    TARGET_ELSEWHERE_MS,
+    TARGET_MS,
+    TARGET_RATES,
+)
+from ecc_cli.benchmark.headline import BASELINE, ELSEWHERE, FAST, FAST_RSA, TIMES, WIDE, headline
 from ecc_cli.benchmark.labels import JOB_FIGURES, OPERATIONS, RESOURCES
 from ecc_cli.benchmark.report import PEER_COLUMNS, PEERS, Figures
 from ecc_cli.tables import figure
@@ -91,30 +97,46 @@ def _headline(figures: Figures) -> str:
     return "\n".join([*lines, "", _table(header, rows)])
 
 
-def _clock(area: Figures) -> str | None:
+def _clock(area: Figures, usual: int = stored.SEEDS) -> str | None:
     """Returns a clock rate, with its number of seeds if that is fewer than the usual."""
     if not (seeds := len(area.get("fmax_mhz_by_seed", ()))):
         return None
-    fewer = f" ({seeds} seed{'s' * (seeds > 1)})" * (seeds < stored.SEEDS)
+    fewer = f" ({seeds} seed{'s' * (seeds > 1)})" * (seeds < usual)
     return f"{area['fmax_mhz']}{fewer}"
 
 
-def _area(figures: Figures) -> str:
-    def cell(area: Figures | None) -> str | None:
-        return " / ".join(figure(area[key]) for key in RESOURCES) if area else None
+def _resources(area: Figures | None) -> str | None:
+    return " / ".join(figure(area[key]) for key in RESOURCES) if area else None
 
+
+def _area(figures: Figures) -> str:
     cores = figures["cores"]
     names = [name for name in (*USERS_BASES, *SAMPLES, FAST_RSA) if "ecp5" in cores.get(name, {})]
     rows = [
-        [f"`{name}`", cell(core["ecp5"]), _clock(core["ecp5"]), cell(core.get("xc7"))]
+        [f"`{name}`", _resources(core["ecp5"]), _clock(core["ecp5"]), _resources(core.get("xc7"))]
         for name in names
         for core in [cores[name]]
     ]
-    ice40 = cores["small"]["ice40"]
-    return (
-        f"{_table(['Core', 'ECP5', 'MHz on the ECP5', 'Xilinx 7 series'], rows)}\n\n"
-        f"On an iCE40UP5K, `small` takes {cell(ice40)} and its clock in MHz is {_clock(ice40)}."
+    return _table(["Core", "ECP5", "MHz on the ECP5", "Xilinx 7 series"], rows)
+
+
+def _elsewhere(figures: Figures) -> str:
+    goals = {key: f"{ms} ms" for key, ms in TARGET_ELSEWHERE_MS.items()}
+    goals |= {key: f"{mhz} MHz" for key, mhz in TARGET_ELSEWHERE_MHZ.items()}
+    rows = (
+        [
+            f"`{family}`",
+            f"`{name}`",
+            _resources(area),
+            _clock(area, stored.SEEDS_ELSEWHERE),
+            round(core["cycles"]["P-256"] / area["fmax_mhz"] / 1000, 3),
+            goals.get((family, name)),
+        ]
+        for family, names in ELSEWHERE.items()
+        for name in names
+        if "fmax_mhz" in (area := (core := figures["cores"][name]).get(family, {}))
     )
+    return _table(["Family", "Core", "Area", "MHz", "k*P on P-256, ms", "Goal"], rows)
 
 
 def _curves(figures: Figures) -> str:
@@ -205,7 +227,7 @@ def _chips(figures: Figures) -> str:
         [
             f"`{name}`",
             part,
-            " / ".join(figure(area[key]) for key in RESOURCES),
+            _resources(area),
             area["fmax_mhz"],
             queue["jobs_a_second"][part]["verify_with_table"],
         ]
@@ -246,6 +268,7 @@ TABLES: dict[Path, dict[str, Callable[[Figures], str]]] = {
     README: {"headline": _headline},
     PAGE: {
         "area": _area,
+        "elsewhere": _elsewhere,
         "curves": _curves,
         "signatures": _operations(_SIGNATURES, _FOR_ANY),
         "one curve": _one_curve,

@@ -18,7 +18,7 @@ from typing import Any
 
 from ecc_cli.benchmark import cores, hardware, plot, scaling, software, stored, whole_jobs
 from ecc_cli.benchmark.hashing import cycles_a_byte
-from ecc_cli.benchmark.headline import BASELINE, FAST, FAST_RSA, WIDE
+from ecc_cli.benchmark.headline import BASELINE, ELSEWHERE, FAST, FAST_RSA, WIDE
 from ecc_cli.benchmark.whole_jobs.jobs import JOBS, RSA
 from ecc_cli.options import integer_from
 from ecc_core.config.presets import BASES
@@ -28,8 +28,8 @@ from . import figure_tables
 from .figure_tables import SAMPLES, USERS_BASES
 
 CORES = tuple(dict.fromkeys(["P-256", FAST, *USERS_BASES, FAST_RSA, BASELINE, *SAMPLES, *BASES]))
-ROUTED = {*USERS_BASES, FAST_RSA, BASELINE, "fast+rsa", WIDE} - {"xc7"}
-"""The cores whose clock rates are published. `xc7` is made for a family that has no router."""
+ROUTED = {"ecp5": {*USERS_BASES, FAST_RSA, BASELINE, "fast+rsa", WIDE} - {"xc7"}, **ELSEWHERE}
+"""For each family, the cores whose clock rates are published."""
 
 WHOLE_JOBS = {
     **dict.fromkeys(("P-256", "Curve25519", FAST), JOBS),
@@ -42,11 +42,17 @@ _CLOCK_KEYS = ("fmax_mhz", "fmax_mhz_by_seed")
 
 
 def update(
-    path: Path, names: Sequence[str], cache: Path, *, seeds: int, jobs: int, area: bool = True
+    path: Path,
+    names: Sequence[str],
+    cache: Path,
+    *,
+    seeds: int,
+    jobs: int,
+    families: Sequence[str] = stored.FAMILIES,
 ) -> None:
     """Measures the cores of `names`, and saves the figures at `path` after each.
 
-    With no `seeds`, the stored clock rates are kept. Without `area`, so are the areas.
+    With no `seeds`, the stored clock rates are kept. So are the figures of other `families`.
     """
     figures, sources, route = stored.load(path), _source_digest(), seeds > 0
     figures["tools"] |= hardware.tool_versions(routing=route)
@@ -56,16 +62,17 @@ def update(
     with hardware.background(jobs, cache) as submit:
         running = {}
         for name in names:
-            core, routed = cores.find(name), range(1, 1 + seeds * (name in ROUTED))
-            families = cores.families(core) if name in BASES else ("ecp5",)
+            core = cores.find(name)
             running[name] = {
-                each: submit(cores.peripheral(core), each, routed) for each in families if area
+                each: submit(cores.peripheral(core), each, _seeds(name, each, seeds))
+                for each in (cores.families(core) if name in BASES else ("ecp5",))
+                if each in families
             }
         for name, areas in running.items():
             old = figures["cores"].get(name, {})
             count = partial(cores.count_cycles, cores.find(name))
             new = _cached(cache / f"cycles-1-{name}-{sources}.json", count)
-            new |= {family: old[family] for family in stored.FAMILIES if family in old and not area}
+            new |= {f: old[f] for f in stored.FAMILIES if f in old and f not in families}
             new |= {family: future.result() for family, future in areas.items()}
             if not route:
                 keep_clocks(old, new)
@@ -73,6 +80,11 @@ def update(
             figures["cores"] = {each: merged[each] for each in CORES if each in merged}
             _write(path, figures)
             print(name, *changes(old, new), sep="\n  ", flush=True)
+
+
+def _seeds(name: str, family: str, most: int) -> range:
+    most = most if family == "ecp5" else min(most, stored.SEEDS_ELSEWHERE)
+    return range(1, 1 + most * (name in ROUTED[family]))
 
 
 def update_queues(path: Path, names: Sequence[str], cache: Path, *, tools: bool, jobs: int) -> None:
@@ -160,6 +172,7 @@ def main() -> None:
     routing("--seeds", **seeds, help="route fewer placements; the page then says how many")
     routing("--no-route", action="store_true", help="keep the stored clock rates")
     add("--only", choices=("cycles", "cores", "whole-jobs"), help="keep the other figures")
+    add("--family", action="append", choices=stored.FAMILIES, help="only this family; repeatable")
     add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="tools to run at once")
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
@@ -170,9 +183,10 @@ def main() -> None:
     names, queues = ([n for n in chosen if n in group] for group in (CORES, scaling.NAMES))
     try:
         if arguments.only != "whole-jobs":
-            area, jobs = arguments.only != "cycles", arguments.jobs
-            update(stored.PATH, names, arguments.cache, seeds=count * area, jobs=jobs, area=area)
-            update_queues(stored.PATH, queues, arguments.cache, tools=count * area > 0, jobs=jobs)
+            families = () if arguments.only == "cycles" else arguments.family or stored.FAMILIES
+            cache, jobs, on_ecp5 = arguments.cache, arguments.jobs, "ecp5" in families
+            update(stored.PATH, names, cache, seeds=count, jobs=jobs, families=families)
+            update_queues(stored.PATH, queues, cache, tools=on_ecp5 and count > 0, jobs=jobs)
         if arguments.only in (None, "whole-jobs"):
             update_whole_jobs(stored.PATH, names, arguments.cache)
     finally:

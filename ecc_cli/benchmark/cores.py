@@ -7,11 +7,11 @@ from typing import Any
 from ecc_core import PRESETS, Command, Configuration
 from ecc_core.config.presets import resolve
 from ecc_soc import Peripheral, simulate
-from fpmm.cells import ECP5, ICE40, XC7, Family
+from fpmm.cells import ECP5, ICE40, NEXUS, XC7, Family
 from fpmm.hdl.elaboration import Design
 
 from . import cycles, kummer, protocols, rsa, stored_keys
-from .headline import BASELINE, FAST, FAST_RSA, WIDE
+from .headline import BASELINE, ELSEWHERE, FAST, FAST_RSA, WIDE
 
 _OWN = {
     FAST_RSA: Configuration(
@@ -29,10 +29,13 @@ def find(name: str) -> Configuration:
 
 def families(core: Configuration) -> tuple[str, ...]:
     """Returns the FPGA families in which a core's area is measured."""
-    if core.fixed_curve:
-        return ECP5.name, XC7.name
-    candidates = (ECP5, XC7, ICE40) if core.compact else (ECP5, XC7)
-    return tuple(each.name for each in candidates if core.sample_multiplier.suits(each.mac))
+    candidates = [ECP5, XC7, *[ICE40] * core.compact]
+    candidates += [NEXUS] * (core in (PRESETS[name] for name in ELSEWHERE[NEXUS.name]))
+    return tuple(
+        each.name
+        for each in candidates
+        if core.fixed_curve or core.sample_multiplier.suits(each.mac)
+    )
 
 
 def peripheral(core: Configuration) -> Callable[[Family], Design]:

@@ -47,6 +47,14 @@ TARGET_RATES = {
     "fast+x4": {"verify_with_table": 5_500},
 }
 """Jobs a second, on an LFE5U-85F."""
+TARGET_ELSEWHERE_MS = {
+    ("xc7", "xc7"): 0.50,
+    ("xc7", "P-256"): 0.30,
+    ("nexus", FAST): 0.40,
+    ("nexus", "P-256"): 0.20,
+}
+"""For k·P on P-256, by family and core."""
+TARGET_ELSEWHERE_MHZ = {("xc7", "default"): 170, ("ice40", "small"): 24}
 _SMALL = {"dsp": 20, "lut": 8000}
 MOST_AREA = {
     **dict.fromkeys(("P-256", "Curve25519", "secp256k1"), _SMALL),
@@ -62,6 +70,10 @@ def _time(figures: Figures, core: str, curve: str = "P-256") -> float:
 
 def _p256(figures: Figures, core: str = "default") -> int:
     return figures["cores"][core]["cycles"]["P-256"]
+
+
+def _time_on(family: str, core: str, figures: Figures) -> float:
+    return _p256(figures, core) / figures["cores"][core][family]["fmax_mhz"] / 1000
 
 
 def _logic_time(figures: Figures, core: str) -> float:
@@ -138,7 +150,15 @@ _GOALS: list[tuple[str, str, float, Callable[[Figures], float]]] = [
         lambda f: _logic_time(f, BASELINE) / _logic_time(f, "xc7"),
     ),
     ("small: P-256 cycles", _AT_MOST, 750_000, _at("cores", "small", "cycles", "P-256")),
-    ("small: MHz on iCE40UP5K", _AT_LEAST, 24, _at("cores", "small", "ice40", "fmax_mhz")),
+    *(
+        (f"{core}: k*P on {family}, ms", _AT_MOST, ms, partial(_time_on, family, core))
+        for (family, core), ms in TARGET_ELSEWHERE_MS.items()
+    ),
+    *(
+        (f"{core}: MHz on {family}", _AT_LEAST, mhz, _at("cores", core, family, "fmax_mhz"))
+        for (family, core), mhz in TARGET_ELSEWHERE_MHZ.items()
+    ),
+    ("xc7: DSP on xc7", _AT_MOST, 20, _at("cores", "xc7", "xc7", "dsp")),
     ("hardened: cycles / default's", _AT_MOST, 1.6, lambda f: _p256(f, "hardened") / _p256(f)),
     (
         "vault: stored key signing, cycles",

@@ -4,6 +4,9 @@ from typing import Any
 
 FAST, FAST_RSA, BASELINE, WIDE = "fast", "fast-rsa", "baseline", "P-256+wide"
 
+ELSEWHERE = {"xc7": ("xc7", "default", "P-256"), "nexus": (FAST, "P-256"), "ice40": ("small",)}
+"""The cores whose clock rates are published for each family besides the ECP5."""
+
 # Each key's label, its core, and its entry in that core's `time_ms`.
 TIMES = {
     "mul_ms": ("k*P or ECDH, P-256", FAST, "P-256"),

@@ -9,6 +9,7 @@ from .cycles import CURVES
 from .headline import TIMES
 from .labels import JOB_FIGURES, OPERATIONS
 from .scaling import PARTS
+from .stored import FAMILIES
 
 Figures = dict[str, Any]
 
@@ -123,7 +124,7 @@ def render(figures: Figures) -> str:
             (
                 [name, family, *map(area.get, area_keys), _seeds(area)]
                 for name, design in designs.items()
-                for family in ("ecp5", "xc7", "ice40", *PARTS)
+                for family in (*FAMILIES, *PARTS)
                 if (area := design.get(family))
             ),
         ),

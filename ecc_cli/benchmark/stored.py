@@ -11,7 +11,9 @@ PATH = Path(__file__).with_name("figures.json")
 FORMAT = {"format": "fpmm figures", "version": 1}
 SEEDS = 5
 """How many placements a clock rate is the median of, unless fewer are asked for."""
-FAMILIES = ("ecp5", "xc7", "ice40")
+SEEDS_ELSEWHERE = 3
+"""The same, for the published rates of other families than the ECP5."""
+FAMILIES = ("ecp5", "xc7", "nexus", "ice40")
 
 OPTION_SAMPLES = {
     "curve25519": ("hardened+curve25519", "x25519"),
