@@ -66,7 +66,8 @@ def test_an_update_saves_each_core_resumes_and_keeps_unrouted_clocks(tmp_path, m
     monkeypatch.setattr(hardware, "implement", implement)
     with pytest.raises(KeyboardInterrupt):
         update(seeds=2)
-    fast = {"operations": {"sign": 1}, "ecp5": {"lut": 1, "fmax_mhz": 99.0}}
+    fast = {"operations": {"sign": 1}, "xc7": {"lut": 1}}
+    fast |= {family: {"lut": 1, "fmax_mhz": 99.0} for family in ("ecp5", "nexus")}
     assert stored.load(path)["cores"] == before["cores"] | {"fast": fast}
     after = update(seeds=0)
     assert (after["fast"], after["default"]["operations"]) == (fast, {"sign": 3})

@@ -4,10 +4,17 @@ import json
 import logging
 import re
 from dataclasses import asdict, dataclass
+from fractions import Fraction
 from pathlib import Path
 
 from ecc_soc.verify.known_answers import check_netlist
-from fpmm.flow.synthesis import COUNT_CELLS, RESOURCE_NAMES, count_resources, read_cells
+from fpmm.flow.synthesis import (
+    COUNT_CELLS,
+    RESOURCE_NAMES,
+    count_resources,
+    exact_resources,
+    read_cells,
+)
 from fpmm.flow.tools import FIRST_RUN, ToolError, yosys
 from fpmm.netlist import Netlist
 from fpmm.netlist.simulation import engine
@@ -82,18 +89,17 @@ def _synthesise(top: Top, directory: Path) -> dict[str, int]:
     logic = {
         name: cells[name] for name in cells if not re.fullmatch(toolchain.clocks_and_pins, name)
     }
-    area = count_resources(logic, family)
-    _check_fit(area, top.board.part)
+    _check_fit(exact_resources(logic, family), top.board.part)
     if top.core:
         _log.info("Checking the core's netlist: its ROMs, and known answers")
         netlist = _read_core(directory / "core.json")
         check_netlist(netlist, top.core, family, core_clock=bool(top.pll.core_mhz))
-    return area
+    return count_resources(logic, family)
 
 
-def _check_fit(area: dict[str, int], part: Part) -> None:
+def _check_fit(area: dict[str, Fraction], part: Part) -> None:
     excesses = [
-        f"{area[key]:,} {word} of {part.resources[key]:,}"
+        f"{float(area[key]):,g} {word} of {float(part.resources[key]):,g}"
         for key, word in RESOURCE_NAMES.items()
         if area[key] > part.resources[key]
     ]

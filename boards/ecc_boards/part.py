@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,7 +11,7 @@ class Part:
 
     lut: int
     ff: int
-    bram: int
+    bram: int | Fraction
     dsp: int
     core: str
     """The usual core of the `bridge` top."""

@@ -80,6 +80,11 @@ def read_cells(directory: Path) -> dict[str, int]:
 
 def count_resources(cells: dict[str, int], family: Family) -> dict[str, int]:
     """Returns the DSP blocks, LUTs, flip-flops and block RAMs that a family's primitives use."""
+    return {name: ceil(amount) for name, amount in exact_resources(cells, family).items()}
+
+
+def exact_resources(cells: dict[str, int], family: Family) -> dict[str, Fraction]:
+    """Returns the same before rounding up, since a small block RAM is a fraction of 18 kbit."""
     costs = family.require_synthesis().costs
     area: dict[str, Fraction] = dict.fromkeys(RESOURCES, Fraction())
     for name, count in cells.items():
@@ -88,7 +93,7 @@ def count_resources(cells: dict[str, int], family: Family) -> dict[str, int]:
             area[cost[0]] += cost[1] * count
         elif name != "$scopeinfo":
             raise ToolError(f"Yosys used {name}, whose area is not known")
-    return {resource: ceil(amount) for resource, amount in area.items()}
+    return area
 
 
 def logic_delay(log: str) -> float | None:

@@ -1,6 +1,7 @@
 """The iCE40 UltraPlus on a board: its PLL, its part, its constraints and its tools."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any, ClassVar
 
 from amaranth import Const, Instance, Module, Signal
@@ -52,9 +53,10 @@ class Ice40Toolchain(Nextpnr):
     """The iCE40's toolchain: nextpnr-ice40 and icepack, with constraints in PCF."""
 
     family, pll = ICE40, Ice40Pll
-    # Its 30 blocks of 4 kbit make 6.7 of 18 kbit. Reports round up, so 6 is the most that is sure.
     parts: ClassVar = {
-        "iCE40UP5K": Part(lut=5_280, ff=5_280, bram=6, dsp=8, core="small", only_core=True)
+        "iCE40UP5K": Part(
+            lut=5_280, ff=5_280, bram=Fraction(30 * 4, 18), dsp=8, core="small", only_core=True
+        )
     }
     known_parts, usual_mhz = "the iCE40UP5K", 30
     pin_attributes: ClassVar = {"IO_STANDARD": "SB_LVCMOS"}

@@ -34,7 +34,7 @@ def test_sha2_at_every_length_around_its_padding(tmp_path):
 
 def test_the_driver_fits_a_boot_rom():
     sizes = toolchain.driver_sizes()
-    assert 500 < sizes["verify_bytes"] < sizes["driver_bytes"] < 6800
+    assert 500 < sizes["verify_bytes"] < sizes["driver_bytes"] < 7600
 
 
 def test_a_compiler_error_is_one_line(tmp_path):

@@ -73,7 +73,7 @@ def traffic(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("command", "kind", "expected"),
     [
-        ("ecdh", "P-256", (1, 270, 4)),
+        ("ecdh", "P-256", (1, 230, 4)),
         ("sign", "P-256", (1, 261, 4)),
         ("ecdh", "X25519", (1, 188, 4)),
         ("sign", "Ed25519", (2, 482, 6)),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from amaranth import Module, Signal
+from amaranth import Fragment, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -45,7 +45,8 @@ def test_the_family_chooses_the_microcode(monkeypatch):
     for family in ("portable", "ice40"):
         assert fpmm_json("prove", "--core", "default", "--family", family)["family"] == family
     built = RegisterBlock(PRESETS["default"], family=FAMILIES["ice40"])
-    assert given[0] != given[1] == built._microcode.words
+    Fragment.get(built, None)
+    assert given[0] != given[1] == built.core.sequencer._microcode.words
 
 
 def test_every_bench_finds_its_signals_in_the_vault():
