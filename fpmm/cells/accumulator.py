@@ -1,5 +1,7 @@
 """The accumulator cell, in its portable form."""
 
+from typing import ClassVar
+
 from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -17,10 +19,12 @@ class Accumulator(wiring.Component):
     term : In
         The number to add.
     keep : In
-        If low, the sum starts with this term.
+        If low, the sum starts with the term of `keep_lead` cycles later.
     total : Out
         The sum, a cycle after its last term.
     """
+
+    keep_lead: ClassVar[int] = 0
 
     term: Signal
     keep: Signal

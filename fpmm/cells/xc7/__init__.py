@@ -8,14 +8,14 @@ from .router import Xc7Router
 __all__ = ["DSP48E1", "ROUTER", "XC7"]
 
 
-ROUTER = Xc7Router("nextpnr-himbaechel-xilinx", ("xc7a100tcsg324-1",))
+ROUTER = Xc7Router("nextpnr-himbaechel-xilinx", ("xc7a100tcsg324-1",), ("--placer", "static"))
 
 XC7 = Family(
     "xc7",
     DSP48E1,
     UnpaddedRam,
     synthesis=Synthesis(
-        "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf",
+        "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -abc9 -nowidelut",
         {
             "DSP48E1": ("dsp", 1),
             "LUT[1-6]|INV|SRL16E|SRLC32E|RAM(32|64)X1S": ("lut", 1),

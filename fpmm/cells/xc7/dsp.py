@@ -6,10 +6,11 @@ from typing import Any
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Shape, Signal, Value, signed
 
 from ...hdl.pipeline import register
-from ..limbs import LIMB_BITS, Column, LimbCells, extended, product_model, replica_model
+from ..limbs import LIMB_BITS, Column, LimbCells, extended, product_model
 from ..mac import Mac, Packing, hold_factors
 from ..primitive import with_model
 from ..wide import SUM_BITS, X_BITS, Y_BITS, WideMac
+from .fabric import Carry4Accumulator, replica
 from .modes import tie_attributes
 
 _B_BITS = 18
@@ -127,6 +128,7 @@ class Xc7Limbs(LimbCells):
     """`LimbCells` from a DSP48E1, whose factors are always signed, and a kept FDRE."""
 
     has_column = True
+    replica = staticmethod(replica)
 
     @classmethod
     def product(cls, m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
@@ -185,14 +187,6 @@ class Xc7Limbs(LimbCells):
         m.submodules[name] = with_model(block, model, (x, load, y, addend, gate))
         return Column(extended(m, total, shape), cascade)
 
-    @staticmethod
-    def replica(m: Module, name: str, bit: Value) -> Value:
-        copy = Signal(name=name)
-        ports = {"i_C": ClockSignal(), "i_CE": Const(1), "i_R": Const(0, 1), "i_D": bit}
-        cell = Instance("FDRE", a_keep=1, p_INIT=Const(0, 1), o_Q=copy, **ports)
-        m.submodules += with_model(cell, replica_model(copy), (bit,))
-        return copy
-
 
 def _full_product(m: Module, name: str, x: Value, y: Value) -> Value:
     """Returns the product of two unsigned factors of 18 bits three cycles later, from one block.
@@ -225,6 +219,7 @@ class DSP48E1(Mac):
     has_lut_ram = True
     packing = Packing.ANYTHING
     wide = WideDSP48E1
+    accumulator = Carry4Accumulator
     limbs = Xc7Limbs
     full_product = staticmethod(_full_product)
 

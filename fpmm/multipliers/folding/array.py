@@ -128,6 +128,6 @@ class WordArray(wiring.Component):
             room = 2 * WORD_BITS - place * DIGIT_BITS
             width = min(len(term), room) + self._guard_bits
             m.submodules[f"place{place}"] = unit = self._cell.accumulator(width=width)
-            m.d.comb += [unit.term.eq(term), unit.keep.eq(keep[4 + (place == 2)])]
+            m.d.comb += [unit.term.eq(term), unit.keep.eq(keep[4 + (place == 2) - unit.keep_lead])]
             sums.append(unit.total)
         return sums
