@@ -23,15 +23,13 @@ class Base:
 
 
 _basic = partial(Configuration, fast_ecdsa=False, sets=("weierstrass",))
+_FAST = Configuration(
+    multiplier=multipliers.folding, multipliers=1, inverter="divsteps", large_tables=True
+)
 
 BASES = {
     "default": Base("Curves on any FPGA, in the least logic for its speed", Configuration()),
-    "fast": Base(
-        "The most speed on an ECP5",
-        Configuration(
-            multiplier=multipliers.folding, multipliers=1, inverter="divsteps", large_tables=True
-        ),
-    ),
+    "fast": Base("The most speed on any curve", _FAST),
     "full": Base(
         "Curves and RSA on one core, as TLS needs",
         Configuration(
@@ -41,10 +39,7 @@ BASES = {
             inverter="divsteps",
         ),
     ),
-    "xc7": Base(
-        "The most speed on a Xilinx 7 series part",
-        Configuration(multiplier=multipliers.rectangular_fpmm, inverter="divsteps"),
-    ),
+    "xc7": Base("The most speed on any curve on a Xilinx 7 series part, which is fast's", _FAST),
     "small": Base(
         "Curves of up to 256 bits on an iCE40UP5K",
         _basic(
@@ -76,6 +71,11 @@ BASES = {
     "iddmm64": Base(
         "Amiet, Curiger and Zbinden's multiplier, with 64-bit words",
         _basic(max_bits=1024, multiplier=multipliers.iddmm64),
+        is_comparison=True,
+    ),
+    "rectangular": Base(
+        "Gallin and Tisserand's multiplier, on the DSP48E1's full 17×24 bits",
+        Configuration(multiplier=multipliers.rectangular_fpmm, inverter="divsteps"),
         is_comparison=True,
     ),
     "rsa": Base(

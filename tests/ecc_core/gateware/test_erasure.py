@@ -32,7 +32,7 @@ QUICK = (
     "full",
     "small",
     "hardened",
-    "xc7",
+    "rectangular",
     "rsa",
     "kummer",
     "P-256",

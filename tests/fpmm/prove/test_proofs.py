@@ -40,7 +40,7 @@ def test_the_fpmm_at_every_width_up_to_2048_bits(words):
 
 
 @sweep
-@pytest.mark.parametrize("name", ["default", "fast", "xc7", "small"])
+@pytest.mark.parametrize("name", ["default", "fast", "rectangular", "small"])
 def test_the_presets_multipliers_at_every_size(name):
     assert_proved(PRESETS[name].make_multiplier(cells.Portable), "fixed")
 

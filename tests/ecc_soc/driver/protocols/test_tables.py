@@ -66,10 +66,10 @@ def cases():
     for name, core in PRESETS.items():
         if core.supports(Command.BUILD_TABLE):
             for curve in [core.curve.name] if core.curve else ["P-256", "P-384", "P-521"]:
-                is_quick = (name, curve) in (("xc7", "P-256"), ("P-256", "P-256"))
+                is_quick = (name, curve) in (("rectangular", "P-256"), ("P-256", "P-256"))
                 yield pytest.param(name, curve, marks=() if is_quick else SWEEP)
         if core.supports(Command.ED25519_TABLE):
-            yield pytest.param(name, "Ed25519", marks=() if name == "xc7" else SWEEP)
+            yield pytest.param(name, "Ed25519", marks=() if name == "rectangular" else SWEEP)
 
 
 @pytest.mark.parametrize(("core", "curve"), [*cases()])

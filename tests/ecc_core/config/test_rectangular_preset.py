@@ -10,7 +10,7 @@ from tests.support.raw import OnRtl
 
 @pytest.fixture(scope="module")
 def core():
-    simulation = open_simulation("xc7")
+    simulation = open_simulation("rectangular")
     yield OnRtl(simulation)
     simulation.close()
 
