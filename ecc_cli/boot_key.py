@@ -9,12 +9,13 @@ from ecc_soc.keys.digests import DEFAULT_HASH, find_hash
 from ecc_soc.keys.schemes.ecdsa import decode_ecdsa
 from ecc_soc.riscv import BootKey
 from ecc_soc.riscv.key import DIGEST_BYTES
+from ecc_soc.riscv.layout import MAX_VERSION
 
 from . import options
 
 
 def add_options(parser: ArgumentParser, *, required: bool) -> None:
-    """Adds the boot ROM's `--key` and `--hash`, and `--passphrase-file`."""
+    """Adds the boot ROM's `--key`, `--hash` and `--min-version`, and `--passphrase-file`."""
     parser.add_argument(
         "--key",
         required=required,
@@ -27,6 +28,13 @@ def add_options(parser: ArgumentParser, *, required: bool) -> None:
         type=lambda name: find_hash(name) or name,
         choices=DIGEST_BYTES,
         help="the boot ROM's hash for ECDSA (default: sha256)",
+    )
+    parser.add_argument(
+        "--min-version",
+        type=options.integer_from(0, MAX_VERSION),
+        default=0,
+        metavar="N",
+        help="the boot ROM refuses an image whose stamped version is lower (default: 0)",
     )
     options.add_passphrase(parser)
 

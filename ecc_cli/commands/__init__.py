@@ -22,6 +22,7 @@ GROUPS = {
         "selftest": "Check a board's core, or a simulated one, against known answers.",
         "serve": "Simulate a board on a pseudo-terminal, for --device.",
         "boot": "Boot a signed image on the RISC-V system.",
+        "stamp": "Put a version in front of a boot image, before it is signed.",
     },
     "Checking a design": {
         "check": "Check a multiplier's RTL against integers, and count its cycles.",

@@ -49,10 +49,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Result:
+    if arguments.device is not None and arguments.min_version:
+        raise ValueError("A board's ROM has its own --min-version, from fpmm build")
     image, encoded = read_bytes(arguments.image), load_signature(arguments.signature)
     riscv.frame(image, b"")  # refuses a large image before any passphrase or simulation
     key = boot_key.read_signing_key(arguments)
-    trusted = boot_key.boot_key(key, arguments.hash)
+    trusted = boot_key.boot_key(key, arguments.hash).from_version(arguments.min_version)
     signature = boot_key.rom_signature(key, encoded, trusted.number_bytes)
     live = not arguments.json and sys.stdout is not None and sys.stdout.isatty()
     show = _show if live else lambda output: None

@@ -104,8 +104,8 @@ def run(arguments: Namespace) -> Result:
         raise ValueError(f"The {arguments.top} top does not fit the {arguments.board}")
     if board.part.only_core and not core.sources and core.name.split("+")[0] != board.part.core:
         raise ValueError(f"Only the {board.part.core} core fits the {arguments.board}")
-    if arguments.top != "soc" and (arguments.key or arguments.hash):
-        raise ValueError("--key and --hash are for the boot ROM, so they need --top soc")
+    if arguments.top != "soc" and (arguments.key or arguments.hash or arguments.min_version):
+        raise ValueError("--key, --hash and --min-version are for the boot ROM, and need --top soc")
     own_clock = arguments.top == "soc" and board.toolchain.pll.has_core_clock
     if arguments.core_clock is not None and not own_clock:
         raise ValueError("--core-clock needs --top soc, on a board with an ECP5")
@@ -124,6 +124,7 @@ def run(arguments: Namespace) -> Result:
             key, facts["key"] = _trusted_key(arguments, core.configuration, scratch)
             design = partial(System, core.configuration, family=board.family, public_key=key)
             design = partial(design, core_clock=own_clock)
+            facts["min_version"] = key.min_version
         top, built = _build(arguments, board, design, core.configuration, scratch)
         facts |= {"clock_mhz": top.pll.mhz, "fmax_mhz": built.fmax_mhz, "seed": built.seed}
         facts["core_clock_mhz"] = top.pll.core_mhz or top.pll.mhz
@@ -214,7 +215,7 @@ def _trusted_key(arguments: Namespace, core: Configuration, scratch: Path) -> tu
         source = scratch / _OWN_KEY
         source.write_bytes(_new_key(core))
     key = boot_key.read_signing_key(Namespace(**vars(arguments) | {"key": source}))
-    return boot_key.boot_key(key, arguments.hash), str(path)
+    return boot_key.boot_key(key, arguments.hash).from_version(arguments.min_version), str(path)
 
 
 def _new_key(core: Configuration) -> bytes:

@@ -9,7 +9,7 @@ import serial
 from ..driver.transports.bus import DeviceError
 from ..serial.ports import open_port
 from . import layout
-from .key import frame
+from .images import frame
 
 _VERDICTS = {b"boot: verified\n": True, b"boot: refused: ": False}
 _ATTEMPTS = 3

@@ -1,7 +1,7 @@
-"""The boot ROM's inputs: the public key that it holds, and the frame that carries an image."""
+"""The public key that the boot ROM holds, and the ROM's words."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from ecc_core.abi import MIN_BITS
@@ -10,6 +10,7 @@ from ecc_core.config.configuration import Configuration
 from ecc_core.config.presets import resolve
 from ecc_core.curves import Curve
 from ecc_core.curves.curve25519 import CURVE25519
+from fpmm.support.arguments import check_integer
 
 from ..curve_id import AnyCurve
 from ..driver.advice import other_curve, presets_with, too_large
@@ -29,6 +30,8 @@ class BootKey:
     bits: int
     numbers: tuple[bytes, ...]
     curve: AnyCurve = CURVE25519
+    min_version: int = 0
+    """The ROM refuses an image whose version is lower. Set it with `from_version`."""
 
     @classmethod
     def ecdsa(cls, curve: Curve, point: tuple[int, int], hash_name: str = "sha256") -> Self:
@@ -50,6 +53,11 @@ class BootKey:
             raise ValueError(f"An Ed25519 key has {_ED25519_BYTES} bytes, not {len(public_key)}")
         return cls(layout.SCHEME_ED25519, DIGEST_BYTES["sha512"], 256, (bytes(public_key),))
 
+    def from_version(self, min_version: int) -> Self:
+        """Returns this key for a ROM that refuses every image below `min_version`."""
+        check_integer("The least version", min_version, 0, layout.MAX_VERSION)
+        return replace(self, min_version=min_version)
+
     @property
     def number_bytes(self) -> int:
         """The length in bytes of each half of a signature."""
@@ -70,18 +78,8 @@ class BootKey:
 
     def rom(self, *, sha2: bool = False) -> list[int]:
         """Returns the words of a boot ROM that trusts this key. `sha2` selects the hash engine."""
-        record = struct.pack("<4H", self.scheme, self.digest_bytes, self.bits, self.number_bytes)
+        sizes = self.digest_bytes, self.bits, self.number_bytes
+        record = struct.pack("<I4H", self.min_version, self.scheme, *sizes)
         record += b"".join(number.ljust(layout.NUMBER_BYTES, b"\0") for number in self.numbers)
         content = boot_code(sha2=sha2).ljust(layout.KEY_BASE - layout.ROM_BASE, b"\0") + record
         return [word for (word,) in struct.iter_unpack("<I", content)]
-
-
-def frame(image: bytes, signature: bytes) -> bytes:
-    """Returns the bytes that carry a signed image to the boot ROM over the UART.
-
-    `signature` is r and s, each as wide as the curve, or Ed25519's.
-    """
-    if not 0 < len(image) <= layout.MAX_IMAGE_BYTES:
-        limit = layout.MAX_IMAGE_BYTES
-        raise ValueError(f"An image must have from 1 to {limit:,} bytes, not {len(image):,}")
-    return struct.pack("<3I", layout.FRAME_MARK, len(image), len(signature)) + signature + image

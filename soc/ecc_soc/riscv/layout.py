@@ -6,6 +6,7 @@ ROM_BASE = 0x0000_0000
 RAM_BASE = 0x1000_0000
 UART_BASE = 0x2000_0000
 ECC_BASE = 0x3000_0000
+MIN_VERSION_BASE = 0x4000_0000
 
 ROM_BYTES = 8 << 10
 RAM_BYTES = 64 << 10
@@ -13,10 +14,14 @@ MAX_IMAGE_BYTES = RAM_BYTES - (4 << 10)  # the rest is the stack
 BAUD = 115_200
 
 NUMBER_BYTES = MAX_BITS // 8
-KEY_BASE = ROM_BASE + ROM_BYTES - (8 + 8 * NUMBER_BYTES)
+KEY_BASE = ROM_BASE + ROM_BYTES - (12 + 8 * NUMBER_BYTES)
 SCHEME_ECDSA = 1
 SCHEME_ED25519 = 2
 FRAME_MARK = int.from_bytes(b"FPB1", "little")  # its last letter is the frame's version
+STAMPED_FRAME_MARK = int.from_bytes(b"FPB2", "little")
+STAMP_MARK = int.from_bytes(b"\0\0FV", "little")  # an illegal instruction, so no program starts so
+STAMP_BYTES = 8
+MAX_VERSION = (1 << 32) - 1
 
 
 def header() -> str:

@@ -21,7 +21,8 @@ from ..gateware.soc_library import AsyncSerial
 from ..serial.gateware.line import MIN_DIVISOR
 from ..simulation import cache_key
 from . import cpu, layout
-from .key import BootKey, frame
+from .images import frame
+from .key import BootKey
 from .system import System
 
 DEFAULT_MAX_CYCLES = 50_000_000
@@ -48,6 +49,7 @@ class _Bench(wiring.Component):
     keys: stream.Interface
     screen: stream.Interface
     limit: Signal
+    min_version: Signal
     cycles: Signal
     boot_cycles: Signal
     booted: Signal
@@ -61,6 +63,7 @@ class _Bench(wiring.Component):
                 "keys": In(stream.Signature(8)),
                 "screen": Out(stream.Signature(8)),
                 "limit": In(64),
+                "min_version": In(32),
                 **dict.fromkeys(("cycles", "boot_cycles"), Out(64)),
                 **dict.fromkeys(("booted", "halted", "faulted"), Out(1)),
             }
@@ -81,6 +84,7 @@ class _Bench(wiring.Component):
             terminal.tx.ack.eq(typed.r_rdy),
             typed.r_en.eq(terminal.tx.rdy),
             system.rx.eq(terminal.tx.o),
+            system.min_version.eq(self.min_version),
             terminal.rx.i.eq(system.tx),
             terminal.rx.ack.eq(1),
             shown.w_data.eq(terminal.rx.data),
@@ -118,8 +122,12 @@ def simulate_frame(
     core: str | Configuration = "default",
     max_cycles: int = DEFAULT_MAX_CYCLES,
     show: Callable[[bytes], object] = lambda output: None,
+    min_version: int = 0,
 ) -> Boot:
-    """Simulates the system from reset, and sends it the bytes `sent` after the ROM's greeting."""
+    """Simulates the system from reset, and sends it the bytes `sent` after the ROM's greeting.
+
+    `min_version` is the value on the system's port of that name.
+    """
     if not 0 < max_cycles < 1 << 64:
         raise ValueError(f"The limit on cycles must be positive, not {max_cycles!r}")
     key.check_core(core)
@@ -127,7 +135,7 @@ def simulate_frame(
     with closing(_open(core)) as simulation:
         for row, word in enumerate(rom):
             simulation.state["system rom mem"].write(word, row)
-        simulation.step(4, rst=1, limit=max_cycles)
+        simulation.step(4, rst=1, limit=max_cycles, min_version=min_version)
         simulation.step(0, rst=0)
         unsent, over = list(reversed(sent)), False
         while not over:

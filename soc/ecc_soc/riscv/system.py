@@ -11,7 +11,7 @@ from ecc_core.config.presets import resolve
 from fpmm.cells import PORTABLE, Family
 
 from ..gateware.peripheral import Peripheral, connect_sides
-from ..gateware.soc_library import WishboneSRAM, wishbone
+from ..gateware.soc_library import MemoryMap, WishboneSRAM, wishbone
 from ..serial.gateware.line import baud_divisor
 from . import layout
 from .cpu import BUS, Cpu
@@ -35,6 +35,25 @@ def _read_ahead(m: Module, memory: Any, cpu: Cpu) -> Any:
     m.d.comb += [inner.adr.eq(Mux(writing, bus.adr, cpu.next_adr)), bus.ack.eq(inner.ack)]
     m.d.sync += bus.dat_r.eq(inner.dat_r)
     return bus
+
+
+class _InputWord(wiring.Component):
+    """A Wishbone word that reads as the port `value`, and ignores writes."""
+
+    bus: Any
+    value: Signal
+
+    def __init__(self) -> None:
+        signature = wishbone.Signature(addr_width=0, data_width=32, granularity=8)
+        super().__init__({"bus": In(signature), "value": In(32)})
+        memory_map = MemoryMap(addr_width=2, data_width=8)
+        memory_map.add_resource(self, name=("value",), addr=0, size=4)
+        self.bus.memory_map = memory_map
+
+    def elaborate(self, platform: object) -> Module:
+        m, bus = Module(), self.bus
+        m.d.sync += [bus.ack.eq(bus.cyc & bus.stb & ~bus.ack), bus.dat_r.eq(self.value)]
+        return m
 
 
 class System(wiring.Component):
@@ -71,6 +90,8 @@ class System(wiring.Component):
         The UART's input. It need not be synchronous.
     tx : Out
         The UART's output.
+    min_version : In(32)
+        The ROM refuses an image whose version is below this, or below its key's `min_version`.
     entropy : In(stream.Signature(32))
         Random words, or a noise source. Only where the `Peripheral` has it.
     device_secret : In(256)
@@ -87,6 +108,7 @@ class System(wiring.Component):
 
     rx: Signal
     tx: Signal
+    min_version: Signal
     entropy: stream.Interface
     device_secret: Signal
     core_clk: Signal
@@ -113,7 +135,7 @@ class System(wiring.Component):
         self._uart = Uart(divisor=divisor)
         self._ecc = Peripheral(core, family=family, core_clock=core_clock)
         flags = dict.fromkeys(("booted", "halted", "faulted"), Out(1))
-        members = {"rx": In(1, init=1), "tx": Out(1, init=1), **flags}
+        members = {"rx": In(1, init=1), "tx": Out(1, init=1), "min_version": In(32), **flags}
         sides = self._ecc.signature.members
         members |= {name: sides[name] for name in sides if name not in _INNER}
         super().__init__(members)
@@ -122,11 +144,14 @@ class System(wiring.Component):
         m = Module()
         m.submodules.cpu = cpu = Cpu()
         m.submodules.decoder = decoder = wishbone.Decoder(**BUS)
+        least = _InputWord()
+        m.d.comb += least.value.eq(self.min_version)
         windows = {
             "rom": (self._rom, _read_ahead(m, self._rom, cpu), layout.ROM_BASE),
             "ram": (self._ram, _read_ahead(m, self._ram, cpu), layout.RAM_BASE),
             "uart": (self._uart, self._uart.bus, layout.UART_BASE),
             "ecc": (self._ecc, self._ecc.bus, layout.ECC_BASE),
+            "min_version": (least, least.bus, layout.MIN_VERSION_BASE),
         }
         for name, (component, bus, base) in windows.items():
             m.submodules[name] = component

@@ -1,15 +1,20 @@
 /* The boot ROM: takes an image from the UART, verifies it on the coprocessor, and runs it or halts.
  *
  * The image is signed whole, and is run from the RAM in which it was hashed. Nothing else that
- * arrives is trusted. ecc_soc/riscv/key.py makes the key's record and the frame.
+ * arrives is trusted. ecc_soc/riscv/key.py makes the key's record, and images.py the frame.
+ *
+ * A stamped image is signed with SYSTEM_STAMP_MARK and its version in front. No image may itself
+ * begin with that mark, so no signature is valid in both kinds of frame.
  */
 #include "ecc_internal.h"
 #include "sha2.h"
 #include "system.h"
 
 #define ED25519_BYTES 32
+#define SHARED __attribute__((noinline)) /* copies of such a function would not fit the ROM */
 
 typedef struct {
+    uint32_t min_version;
     uint16_t scheme;
     uint16_t digest_bytes;
     uint16_t bits;
@@ -20,14 +25,14 @@ typedef struct {
 static const key_record *const key = (const key_record *)SYSTEM_KEY_BASE;
 static uint8_t *const image = (uint8_t *)SYSTEM_RAM_BASE;
 
-static uint32_t receive_word(void) {
+SHARED static uint32_t receive_word(void) {
     uint32_t word = 0;
     for (unsigned shift = 0; shift < 32; shift += 8)
         word |= (uint32_t)uart_get() << shift;
     return word;
 }
 
-static void receive(uint8_t *bytes, uint32_t length) {
+SHARED static void receive(uint8_t *bytes, uint32_t length) {
     while (length--)
         *bytes++ = uart_get();
 }
@@ -43,14 +48,15 @@ static ecc_status hash(ecc_device *device, const uint8_t *prefix, uint32_t prefi
     return ECC_OK;
 }
 
-static ecc_status verify_ecdsa(ecc_device *device, uint32_t length, const uint8_t *signature) {
+static ecc_status verify_ecdsa(ecc_device *device, ecc_number stamp, uint32_t length,
+                               const uint8_t *signature) {
     const uint8_t(*numbers)[SYSTEM_NUMBER_BYTES] = key->numbers;
     const ecc_curve curve = {
         key->bits,  key->bytes, 0,          numbers[2], numbers[3],
         numbers[4], numbers[5], numbers[6], numbers[7],
     };
     uint8_t digest[64];
-    ecc_status status = hash(device, NULL, 0, length, digest);
+    ecc_status status = hash(device, stamp.bytes, stamp.length, length, digest);
     if (status == ECC_OK)
         status = ecc_load_numbers(device, &curve); /* it was checked when the ROM was made */
     if (status != ECC_OK)
@@ -59,20 +65,22 @@ static ecc_status verify_ecdsa(ecc_device *device, uint32_t length, const uint8_
                       signature + key->bytes);
 }
 
-static ecc_status verify_ed25519(ecc_device *device, uint32_t length, const uint8_t *signature) {
-    uint8_t prefix[2 * ED25519_BYTES], challenge[64];
+static ecc_status verify_ed25519(ecc_device *device, ecc_number stamp, uint32_t length,
+                                 const uint8_t *signature) {
+    uint8_t prefix[2 * ED25519_BYTES + SYSTEM_STAMP_BYTES], challenge[64];
     for (unsigned index = 0; index < ED25519_BYTES; index++) {
         prefix[index] = signature[index];
         prefix[ED25519_BYTES + index] = key->numbers[0][index];
     }
-    ecc_status status = hash(device, prefix, sizeof prefix, length, challenge);
+    ecc_copy(prefix + 2 * ED25519_BYTES, stamp.bytes, stamp.length);
+    ecc_status status = hash(device, prefix, 2 * ED25519_BYTES + stamp.length, length, challenge);
     if (status == ECC_OK)
         status = ecc_load_25519(device);
     return status == ECC_OK ? ecc_ed25519_verify(device, key->numbers[0], challenge, signature)
                             : status;
 }
 
-static int refuse(const char *reason) {
+SHARED static int refuse(const char *reason) {
     uart_print("boot: refused: ");
     uart_print(reason);
     return 1;
@@ -85,20 +93,30 @@ int main(void) {
     if (key->scheme != SYSTEM_SCHEME_ECDSA && key->scheme != SYSTEM_SCHEME_ED25519)
         return refuse("the ROM has no key\n");
     uart_print("boot: waiting for an image\n");
-    for (uint32_t last = 0; last != SYSTEM_FRAME_MARK;)
-        last = last >> 8 | (uint32_t)uart_get() << 24;
+    uint32_t mark = 0;
+    while (mark != SYSTEM_FRAME_MARK && mark != SYSTEM_STAMPED_FRAME_MARK)
+        mark = mark >> 8 | (uint32_t)uart_get() << 24;
     uint32_t length = receive_word();
     if (length == 0 || length > SYSTEM_MAX_IMAGE_BYTES)
         return refuse("the image is empty or too large\n");
     if (receive_word() != 2u * key->bytes)
         return refuse("the signature is malformed, or for another kind of key\n");
+    const int is_stamped = mark != SYSTEM_FRAME_MARK;
+    const uint32_t version = is_stamped ? receive_word() : 0;
+    const uint32_t stamp_words[] = {SYSTEM_STAMP_MARK, version};
+    const ecc_number stamp = {(const uint8_t *)stamp_words, is_stamped ? SYSTEM_STAMP_BYTES : 0};
     receive(signature, 2u * key->bytes);
     receive(image, length);
+    if (length >= sizeof mark && ecc_word_at(image) == SYSTEM_STAMP_MARK)
+        return refuse("the stamp is misplaced\n");
+    if (version < key->min_version || version < MIN_VERSION)
+        return refuse("the version is too old\n");
 
     ecc_status status = ecc_init(&device, SYSTEM_ECC_BASE);
     if (status == ECC_OK)
-        status = key->scheme == SYSTEM_SCHEME_ECDSA ? verify_ecdsa(&device, length, signature)
-                                                    : verify_ed25519(&device, length, signature);
+        status = key->scheme == SYSTEM_SCHEME_ECDSA
+                     ? verify_ecdsa(&device, stamp, length, signature)
+                     : verify_ed25519(&device, stamp, length, signature);
     if (status == ECC_ERROR_BAD_SIGNATURE)
         return refuse("the signature is not valid\n");
     if (status != ECC_OK) {

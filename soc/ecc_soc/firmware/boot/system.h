@@ -7,6 +7,7 @@
 #include "system_map.h"
 
 #define UART (*(volatile int32_t *)SYSTEM_UART_BASE)
+#define MIN_VERSION (*(volatile uint32_t *)SYSTEM_MIN_VERSION_BASE)
 
 static inline void uart_put(char character) {
     UART = character;
