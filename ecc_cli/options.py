@@ -12,11 +12,12 @@ from ecc_core import Command, Configuration, Outcome
 from ecc_core.curves import Curve
 from ecc_core.curves.curve25519 import CURVE25519
 from ecc_core.programs.weierstrass.record import METHODS
+from ecc_soc.connection import open_device
 from ecc_soc.curve_id import AnyCurve
 from ecc_soc.driver.advice import no_core_for, other_curve, presets_with, too_large
 from ecc_soc.driver.protocols.rsa import check_key
+from ecc_soc.driver.transports.bus import Bus
 from ecc_soc.driver.transports.meter import Meter
-from ecc_soc.serial.bus import SerialBus, erasing, open_bus
 from fpmm.cells import FAMILIES
 
 from .files.cores import NamedCore, find_core
@@ -108,7 +109,7 @@ def add_simulated_core(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--device",
         metavar="PORT",
-        help="run on the board at this serial port, or at a URL such as socket://HOST:PORT",
+        help="run on the board at this serial port, UIO device, or URL such as socket://HOST:PORT",
     )
     parser.set_defaults(meter=Meter())  # for a verdict that needs no core
 
@@ -242,9 +243,9 @@ def accelerator(arguments: Namespace) -> Iterator[ecc_soc.Accelerator]:
 
 
 @contextmanager
-def board(arguments: Namespace, port: str) -> Iterator[tuple[SerialBus, ecc_soc.Accelerator]]:
+def board(arguments: Namespace, port: str) -> Iterator[tuple[Bus, ecc_soc.Accelerator]]:
     """Opens the board on `port`, and keeps its traffic counters in `arguments.meter`."""
-    with open_bus(port) as bus, erasing(bus) as device:
+    with open_device(port) as (bus, device):
         arguments.meter = bus.meter
         try:
             yield bus, device

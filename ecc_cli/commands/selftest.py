@@ -7,6 +7,7 @@ from typing import Any
 from ecc_core.curves import Curve
 from ecc_soc import Accelerator, self_test
 from ecc_soc.driver.advice import built_for
+from ecc_soc.serial.bus import SerialBus
 
 from .. import options
 from ..result import Result
@@ -25,10 +26,13 @@ def run(arguments: Namespace) -> Result:
             rows = _run_checks(device, curve)
     else:
         with options.board(arguments, port) as (bus, device):
-            rows, baud = _run_checks(device, curve), bus.link.baud
-        link = {"clock_mhz": bus.link.clock_hz / 1e6, "baud": baud, "retries": bus.link.retries}
+            rows = _run_checks(device, curve)
+            if isinstance(bus, SerialBus):
+                link = {"clock_mhz": bus.link.clock_hz / 1e6, "baud": bus.link.baud}
+                link["retries"] = bus.link.retries
+    if link:
         lines.append(
-            f"Its clock is {link['clock_mhz']:g} MHz, and the line is at {baud:,} baud. "
+            f"Its clock is {link['clock_mhz']:g} MHz, and the line is at {link['baud']:,} baud. "
             f"Frames sent again: {link['retries']}"
         )
     for row in rows:

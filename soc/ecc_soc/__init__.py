@@ -10,6 +10,7 @@ from .soc_path import find_amaranth_soc
 if TYPE_CHECKING:
     from ecc_core.programs.kummer.surface import GAUDRY_SCHOST
 
+    from .connection import connect
     from .driver.accelerator import Accelerator
     from .driver.key_store.handles import StoredKey
     from .driver.protocols.padding import Pss
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from .gateware.peripheral import Peripheral
     from .gateware.soc_library import wishbone
     from .keys import load_key
-    from .serial.bus import connect
     from .serial.gateware.bridge import Bridge, BridgedPeripheral
     from .simulation import simulate, simulate_bus
     from .verify.selftest import self_test

@@ -12,7 +12,7 @@ import pytest
 
 from ecc_core import Command
 from ecc_soc.export.c import driver_files
-from ecc_soc.export.psa import psa_files
+from ecc_soc.export.hosted import hosted_files
 from ecc_soc.simulation import open_simulation
 
 from .c_driver import STRICT
@@ -86,7 +86,7 @@ class Device(ctypes.Structure):
 def write_driver(directory):
     """Returns the C files."""
     (directory / "psa").mkdir()
-    for name, text in (driver_files() | psa_files()).items():
+    for name, text in (driver_files() | hosted_files("psa")).items():
         (directory / name).write_text(text, "utf-8")
     return sorted(directory.rglob("*.c"))
 

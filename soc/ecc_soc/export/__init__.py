@@ -9,8 +9,8 @@ from fpmm.export.multiplier import MARK
 from ..gateware.peripheral import Peripheral
 from . import constraints
 from .c import driver_files
-from .descriptions import fusesoc_core, svd, vivado_scope
-from .psa import psa_files
+from .descriptions import device_tree, fusesoc_core, svd, vivado_scope
+from .hosted import hosted_files
 from .testbench import testbench
 from .verilog import STYLES, PlainPorts, modules
 
@@ -54,7 +54,9 @@ def core_files(
         f"{name}.v": f"// {MARK}\n{verilog}",
         f"{name}_tb.v": f"// {MARK}\n{bench}",
         **{path: f"/* {MARK} */\n{text}" for path, text in driver_files().items()},
-        **psa_files(),
+        **hosted_files("psa"),
+        **hosted_files("linux"),
+        f"linux/{name}.dtsi": device_tree(name),
         f"{name}.svd": svd(configuration, name, "ECC" if name == style.module else name.upper()),
         f"{name}.core": fusesoc_core(name, style.title, core_clock=core_clock),
     }

@@ -61,7 +61,7 @@ def register_header() -> str:
                 constants[f"{name}_MASK"] = (1 << field.width) - 1 << field.low
     constants |= {_slot(slot): registers.slot_address(slot) for slot in range(MAX_SLOTS)}
     constants |= {"WINDOW_BASE": registers.WINDOW_BASE, "EXTRA_SLOT_BITS": EXTRA_SLOT_BITS}
-    constants["MAX_COMMAND"] = MAX_COMMAND
+    constants |= {"MAX_COMMAND": MAX_COMMAND, "ADDRESS_BYTES": 1 << registers.ADDRESS_BITS}
     constants |= {f"COMMAND_{command.name}": command.value for command in Command}
     constants |= {f"OUTCOME_{outcome.name}": outcome.value for outcome in Outcome}
     lines = [f"#define ECC_{name} {value:#x}u" for name, value in constants.items()]

@@ -1,4 +1,4 @@
-"""The peripheral, described for debuggers (CMSIS-SVD) and for FuseSoC."""
+"""The peripheral, described for debuggers (CMSIS-SVD), for Linux and for FuseSoC."""
 
 from importlib.metadata import version
 from xml.etree import ElementTree
@@ -101,6 +101,21 @@ def svd(configuration: Configuration, module: str, title: str) -> str:
     ElementTree.indent(device)
     text = ElementTree.tostring(device, encoding="us-ascii").decode()
     return f'<?xml version="1.0" encoding="utf-8"?>\n<!-- {MARK} -->\n{text}\n'
+
+
+def device_tree(module: str) -> str:
+    """Returns a device tree's node for Linux's generic UIO driver, with a Zynq's usual numbers."""
+    return f"""\
+/* {MARK} */
+/* Include this in the node of the core's bus, and change the address and the interrupt to yours.
+ * Boot with uio_pdrv_genirq.of_id=generic-uio. */
+{module}: crypto@43c00000 {{
+\tcompatible = "fpmm,ecc", "generic-uio";
+\treg = <0x43c00000 {1 << registers.ADDRESS_BITS:#x}>;
+\tlinux,uio-name = "{module}";
+\tinterrupts = <0 29 4>; /* high while it is pending */
+}};
+"""
 
 
 def fusesoc_core(module: str, bus: str, *, core_clock: bool = False) -> str:

@@ -4,9 +4,8 @@ import os
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 
-from ..driver.accelerator import Accelerator
 from ..driver.transports.batch import BatchBus, LostError, Read, Step, UnmetError, Wait, Write
 from ..driver.transports.bus import DeviceError
 from ..driver.transports.meter import Meter
@@ -117,27 +116,3 @@ def open_bus(port: str | os.PathLike[str]) -> Iterator[SerialBus]:
         bus = SerialBus(line)
         with closing(bus.link):
             yield bus
-
-
-@contextmanager
-def erasing(bus: SerialBus) -> Iterator[Accelerator]:
-    """Yields an `Accelerator`, and erases the core afterwards, since a board outlives its host."""
-    accelerator = Accelerator(bus)
-    try:
-        yield accelerator
-    except BaseException:
-        with suppress(DeviceError):
-            accelerator.abort()
-        raise
-    accelerator.abort()
-
-
-@contextmanager
-def connect(port: str | os.PathLike[str]) -> Iterator[Accelerator]:
-    """Yields an `Accelerator` on the board at a serial port, such as /dev/ttyUSB0 or COM3.
-
-    `port` may also be one of pyserial's URLs, such as socket://HOST:PORT.
-    Keys cross the line in the clear. The core is erased when the block ends, but for its store.
-    """
-    with open_bus(port) as bus, erasing(bus) as accelerator:
-        yield accelerator

@@ -118,5 +118,4 @@ def _wait(bus: Bus, step: Wait) -> None:
             step.progress(waited)
         if waited >= step.cycles:
             raise UnmetError(step)
-        bus.idle(_POLL_CYCLES)
-        waited += _POLL_CYCLES
+        waited += bus.idle(_POLL_CYCLES) or _POLL_CYCLES

@@ -23,6 +23,6 @@ class Bus(Protocol):
         """Writes a word at a byte offset."""
         ...
 
-    def idle(self, cycles: int) -> None:
-        """Lets at least that many of the core's cycles pass."""
+    def idle(self, cycles: int) -> int | None:
+        """Lets at least that many of the core's cycles pass, unless it returns another count."""
         ...
