@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 from amaranth import Cat, Const, Instance, Module, Shape, Signal, Value, signed
 
 from .accumulator import Accumulator
-from .limbs import LIMB_BITS, LimbCells, extended, product_model
+from .limbs import LIMB_BITS, LimbCells, extended, gated_sum_model, product_model
 from .mac import Mac, Packing, hold_factors
 from .primitive import with_model
 
@@ -88,12 +88,7 @@ class LatticeLimbs(LimbCells):
         columns = [CarryColumn(_A_AND_C_XOR_B, bit, bit, HIGH) for bit in below]  # it generates
         columns += [CarryColumn(table, x[place], y[place], gate) for place in range(shape.width)]
         bits, first = cls.carry_chain(m, f"{name}_", columns)
-
-        def model(m: Module, y: Value, x: Value, gate: Value, carry_in: Value) -> None:
-            given = None if carry is None else carry_in
-            total = LimbCells.gated_sum(m, name, shape, y, x, gate=gate, carry=given)
-            m.d.comb += bits.eq(total << len(below))
-
+        model = gated_sum_model(name, shape, bits, subtracts=carry is None, low_bits=len(below))
         with_model(first, model, (y, x, gate, carry_in))
         return extended(m, bits[len(below) :], shape)
 

@@ -104,6 +104,19 @@ def product_model(name: str, product: Signal) -> Callable[..., None]:
     return model
 
 
+def gated_sum_model(
+    name: str, shape: Shape, bits: Value, *, subtracts: bool, low_bits: int = 0
+) -> Callable[..., None]:
+    """Returns the model of a chain that gives `LimbCells.gated_sum` in `bits`, above `low_bits`."""
+
+    def model(m: Module, y: Value, x: Value, gate: Value, carry: Value) -> None:
+        given = None if subtracts else carry
+        total = LimbCells.gated_sum(m, name, shape, y, x, gate=gate, carry=given)
+        m.d.comb += bits.eq(total << low_bits)
+
+    return model
+
+
 def replica_model(copy: Signal) -> Callable[..., None]:
     """Returns the model, for `with_model`, of a flip-flop that does `LimbCells.replica`."""
 

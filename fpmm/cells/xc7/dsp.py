@@ -10,7 +10,7 @@ from ..limbs import LIMB_BITS, Column, LimbCells, extended, product_model
 from ..mac import Mac, Packing, hold_factors
 from ..primitive import with_model
 from ..wide import SUM_BITS, X_BITS, Y_BITS, WideMac
-from .fabric import Carry4Accumulator, replica
+from .fabric import Carry4Accumulator, FabricLimbs
 from .modes import tie_attributes
 
 _B_BITS = 18
@@ -124,11 +124,19 @@ def _registered_ports(load: Value, *, short: bool, deep: bool) -> dict[str, Any]
     }
 
 
-class Xc7Limbs(LimbCells):
-    """`LimbCells` from a DSP48E1, whose factors are always signed, and a kept FDRE."""
+def _apart(m: Module, addend: Value) -> Value:
+    """Returns an addend for C, whose register Yosys cannot move into the block, far from its sum.
+
+    The two XORs cancel, as in `_keep_result`.
+    """
+    bits = extended(m, addend, signed(SUM_BITS))
+    return Cat(bits[0] ^ bits[1] ^ bits[1], bits[1:])
+
+
+class Xc7Limbs(FabricLimbs):
+    """`LimbCells` from a DSP48E1, whose factors are always signed."""
 
     has_column = True
-    replica = staticmethod(replica)
 
     @classmethod
     def product(cls, m: Module, name: str, x: Value, load: Value, y: Value) -> Value:
@@ -163,11 +171,7 @@ class Xc7Limbs(LimbCells):
         is_cascaded = below is not None and below.cascade is not None
         if below is not None:
             ports |= {"gate": gate, "p_OPMODEREG": 1, "i_CECTRL": Const(1)}
-            ports |= (
-                {"i_PCIN": below.cascade}
-                if is_cascaded
-                else {"i_C": extended(m, addend, signed(48))}
-            )
+            ports |= {"i_PCIN": below.cascade} if is_cascaded else {"i_C": _apart(m, addend)}
         block = _block(
             0 if is_cascaded else None,
             i_A=extended(m, y, signed(30)),
