@@ -78,7 +78,8 @@ class Bench:
         self._make("library", "static")
 
     def build_driver(self) -> None:
-        sources = [*self.folder.glob("ecc/**/*.c"), HERE / "simulated_core.c", HERE / "watch.c"]
+        sources = [*self.folder.glob("ecc/*.c"), *self.folder.glob("ecc/psa/*.c")]
+        sources += [HERE / "simulated_core.c", HERE / "watch.c"]
         self.call("cc", "-O2", *DEFINES, "-Imbedtls/include", "-Iecc", "-c", *sources)
 
     def build_program(self, source: Path) -> Path:

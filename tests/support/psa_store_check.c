@@ -14,7 +14,7 @@
 #define OK(call) GIVES(call, PSA_SUCCESS)
 #define GIVES(call, wanted) expect(call, wanted, #call)
 
-static const uint8_t scalar[24] = {[23] = 77}, message[] = "message";
+static const uint8_t scalar[32] = {[31] = 77}, message[] = "message";
 
 static void expect(long found, long wanted, const char *what) {
     if (found != wanted) {
@@ -57,21 +57,21 @@ static void *sign(void *given) {
 }
 
 /* The scalar's secret with its own public key, raw and then through HKDF. */
-static void agree(psa_key_lifetime_t lifetime, uint8_t secrets[48]) {
+static void agree(psa_key_lifetime_t lifetime, uint8_t secrets[64]) {
     psa_key_attributes_t attributes = described(R1, 0, PSA_ALG_ECDH);
     psa_key_derivation_operation_t operation = PSA_KEY_DERIVATION_OPERATION_INIT;
     psa_key_id_t key;
-    uint8_t point[49];
+    uint8_t point[65];
     size_t length;
     psa_set_key_lifetime(&attributes, lifetime);
     OK(psa_import_key(&attributes, scalar, sizeof scalar, &key));
     OK(psa_export_public_key(key, point, sizeof point, &length));
-    OK(psa_raw_key_agreement(PSA_ALG_ECDH, key, point, sizeof point, secrets, 24, &length));
+    OK(psa_raw_key_agreement(PSA_ALG_ECDH, key, point, sizeof point, secrets, 32, &length));
     OK(psa_key_derivation_setup(&operation, HKDF));
     OK(psa_key_derivation_key_agreement(&operation, PSA_KEY_DERIVATION_INPUT_SECRET, key, point,
                                         sizeof point));
     OK(psa_key_derivation_input_bytes(&operation, PSA_KEY_DERIVATION_INPUT_INFO, NULL, 0));
-    OK(psa_key_derivation_output_bytes(&operation, secrets + 24, 24));
+    OK(psa_key_derivation_output_bytes(&operation, secrets + 32, 32));
     OK(psa_key_derivation_abort(&operation));
 
     OK(psa_key_derivation_setup(&operation, HKDF)); /* what names the key is no secret input */
@@ -82,11 +82,11 @@ static void agree(psa_key_lifetime_t lifetime, uint8_t secrets[48]) {
 }
 
 int main(void) {
-    psa_key_attributes_t ecdsa = described(R1, 192, ECDSA), persistent = ecdsa;
-    psa_key_attributes_t other = described(PSA_ECC_FAMILY_SECP_K1, 192, DETERMINISTIC);
+    psa_key_attributes_t ecdsa = described(R1, 256, ECDSA), persistent = ecdsa;
+    psa_key_attributes_t other = described(PSA_ECC_FAMILY_SECP_K1, 256, DETERMINISTIC);
     psa_key_id_t key;
     pthread_t thread;
-    uint8_t stored[48], plain[48];
+    uint8_t stored[64], plain[64];
     OK(psa_crypto_init());
     OK(pthread_create(&thread, NULL, sign, &ecdsa));
     sign(&other);
@@ -98,7 +98,7 @@ int main(void) {
 
     psa_set_key_id(&persistent, 1);
     GIVES(psa_generate_key(&persistent, &key), PSA_ERROR_NOT_SUPPORTED);
-    GIVES(psa_import_key(&ecdsa, (uint8_t[24]){0}, 24, &key), PSA_ERROR_INVALID_ARGUMENT);
+    GIVES(psa_import_key(&ecdsa, (uint8_t[32]){0}, 32, &key), PSA_ERROR_INVALID_ARGUMENT);
     for (int slot = 0; slot < SLOTS; slot++) /* so every key above has given its slot back */
         OK(psa_import_key(&ecdsa, scalar, sizeof scalar, &key));
     GIVES(ecc_psa_derive_key(&ecdsa, NULL, 0, &key), PSA_ERROR_INSUFFICIENT_STORAGE);

@@ -72,7 +72,7 @@ def test_only_the_copy_changes(source):
     ("arguments", "version", "message"),
     [
         (("psa", "copy"), "3.6.2", "is not the source folder"),
-        (("their source", "copy"), "4.0.0", "is Mbed TLS 4.0.0"),
+        (("their source", "copy"), "3.5.2", "is Mbed TLS 3.5.2"),
         (("their source", "psa"), "3.6.2", "exists already"),
         (("their source", "their source/copy"), "3.6.2", "is inside"),
         (("their source", "ecc.c/copy"), "3.6.2", "ecc.c"),
@@ -85,6 +85,27 @@ def test_a_refusal_changes_nothing(source, arguments, version, message):
     ran = hook(source, *arguments)
     assert (ran.returncode, ran.stderr[:6], message in ran.stderr) == (1, "error:", True)
     assert contents(source.parent) == before
+
+
+@pytest.mark.parametrize("wrappers", ["core", "dispatch"])
+@pytest.mark.parametrize(
+    ("about", "version", "crypto"),
+    [("mbedtls", "4.1.0", "tf-psa-crypto/"), ("tf-psa-crypto", "1.0.0", "")],
+)
+def test_the_layouts_since_version_4(source, about, version, crypto, wrappers):
+    header, newer = f"{crypto}{wrappers}/{Path(WRAPPERS).name}", source.with_name("newer")
+    files = {
+        f"include/{about}/build_info.h": f'#define ANY_VERSION_STRING "{version}"',
+        f"{crypto}core/psa_crypto.c": f"{GUARD} {REMOVAL}",
+        **dict.fromkeys((header, f"{crypto}scripts/{Path(WRAPPERS).name}.jinja"), ""),
+    }
+    for name, text in files.items():
+        (newer / name).parent.mkdir(parents=True, exist_ok=True)
+        (newer / name).write_text(text)
+    assert hook(source, newer, "copy").returncode == 0
+    copy = contents(source.parent / "copy")
+    assert [text.count(b"ecc_psa_hook") for text in map(copy.get, files)] == [0, 2, 1, 1]
+    assert f"{crypto}core/ecc_psa_hook.h" in copy
 
 
 @pytest.mark.parametrize("text", [GUARD, f"{GUARD} {REMOVAL} {REMOVAL}"])

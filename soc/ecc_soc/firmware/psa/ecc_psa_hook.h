@@ -1,6 +1,6 @@
-/* Puts the driver before Mbed TLS 3.6's own dispatch.
+/* Puts the driver before Mbed TLS's own dispatch.
  *
- * It is included by the last line of library/psa_crypto_driver_wrappers.h. Each hook tries the
+ * It is included by the last line of psa_crypto_driver_wrappers.h. Each hook tries the
  * driver and then that file's wrapper, and takes the wrapper's name for all the code that follows.
  */
 #ifndef ECC_PSA_HOOK_H

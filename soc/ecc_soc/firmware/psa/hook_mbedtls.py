@@ -1,8 +1,7 @@
-"""Copies an Mbed TLS 3.6 source folder, and hooks the PSA driver into the copy.
+"""Copies the source folder of Mbed TLS 3.6 or 4, and hooks the PSA driver into the copy.
 
-The copy gains two headers in library/ and one line that includes them, and two lines of
-psa_crypto.c change. Build its libraries with MBEDTLS_USE_PSA_CRYPTO, and link them with ecc*.c and
-psa/ecc*.c.
+The copy gains two headers and one line that includes them, and two lines of psa_crypto.c change.
+Build its libraries, in 3.6 with MBEDTLS_USE_PSA_CRYPTO, and link them with ecc*.c and psa/ecc*.c.
 """
 
 import argparse
@@ -14,13 +13,15 @@ from pathlib import Path
 
 HEADERS = ("ecc_psa_hook.h", "ecc_psa_entries.h")
 LINE = f'\n#include "{HEADERS[0]}"\n'.encode()
-# A release has the file. A checkout makes it from the template when it is built.
-WRAPPERS = (
-    "library/psa_crypto_driver_wrappers.h",
-    "scripts/data_files/driver_templates/psa_crypto_driver_wrappers.h.jinja",
+WRAPPERS = "psa_crypto_driver_wrappers.h"  # a checkout makes it from a template when it is built
+KNOWN = "Mbed TLS 3.6 or 4, or TF-PSA-Crypto 1"
+# A name, the header with its version, its psa_crypto.c, and how the versions that fit begin.
+LIBRARIES = (
+    ("Mbed TLS", "include/mbedtls/build_info.h", "library/psa_crypto.c", "3.6."),
+    ("Mbed TLS", "include/mbedtls/build_info.h", "tf-psa-crypto/core/psa_crypto.c", "4."),
+    ("TF-PSA-Crypto", "include/tf-psa-crypto/build_info.h", "core/psa_crypto.c", "1."),
 )
 # The library would not tell a driver that a key is destroyed, and would let no opaque key agree.
-CORE = "library/psa_crypto.c"
 CHANGES = {
     b"status = psa_remove_key_data_from_memory(slot);": b"status = ecc_psa_hook_remove_key(slot);",
     b"if (psa_key_lifetime_is_external((*p_slot)->attr.lifetime))": (
@@ -30,35 +31,40 @@ CHANGES = {
 BUILT = ("*.o", "*.a", "*.so", "*.so.*", "*.dylib", "CMakeCache.txt")  # without the hook
 
 
-def check_source(source: Path) -> None:
-    """Refuses a folder that is not Mbed TLS 3.6."""
-    about = source / "include" / "mbedtls" / "build_info.h"
-    found = about.is_file() and re.search(rb'VERSION_STRING\s+"([^"]+)"', about.read_bytes())
-    has_library = (source / CORE).is_file() and any((source / n).is_file() for n in WRAPPERS)
-    if not found or not has_library:
-        raise ValueError(f"{source} is not the source folder of Mbed TLS 3.6")
-    if not found[1].startswith(b"3.6."):
-        raise ValueError(f"{source} is Mbed TLS {found[1].decode()}, and the hook is for 3.6")
+def find_core(source: Path) -> Path:
+    """Returns psa_crypto.c's path within `source`. Refuses a library that the hook does not fit."""
+    for name, about, core, versions in LIBRARIES:
+        if (source / about).is_file() and (source / core).is_file() and wrappers(source):
+            found = re.search(rb'VERSION_STRING\s+"([^"]+)"', (source / about).read_bytes())
+            if not (version := found[1].decode() if found else "unknown").startswith(versions):
+                raise ValueError(f"{source} is {name} {version}, and the hook is for {KNOWN}")
+            return Path(core)
+    raise ValueError(f"{source} is not the source folder of {KNOWN}, with its submodules")
 
 
-def changed_core(source: Path) -> bytes:
+def wrappers(source: Path) -> list[Path]:
+    """Returns the template of the drivers' wrappers, and then the file that is made from it."""
+    return [path for name in (f"{WRAPPERS}.jinja", WRAPPERS) for path in source.rglob(name)]
+
+
+def changed(core: Path) -> bytes:
     """Returns the text of psa_crypto.c with `CHANGES` applied, unless it has them already."""
-    text = (source / CORE).read_bytes()
+    text = core.read_bytes()
     for old, new in CHANGES.items():
         if text.count(old) + text.count(new) != 1:
-            raise ValueError(f"{source / CORE} must have this exactly once: {old.decode()}")
+            raise ValueError(f"{core} must have this exactly once: {old.decode()}")
         text = text.replace(old, new)
     return text
 
 
 def hook(source: Path, copy: Path) -> None:
     """Copies Mbed TLS and hooks the driver into the copy. A failure leaves no partial copy."""
-    check_source(source)
+    core = find_core(source)
     if copy.exists():
         raise ValueError(f"{copy} exists already: name a new folder")
     if source.resolve() in copy.resolve().parents:
         raise ValueError(f"{copy} is inside {source}, which is to stay as it is")
-    core = changed_core(source)
+    hooked = changed(source / core)
     copy.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=copy.parent) as scratch:
         draft = Path(scratch, "mbedtls")
@@ -66,18 +72,18 @@ def hook(source: Path, copy: Path) -> None:
         shutil.copytree(source, draft, ignore=ignored, ignore_dangling_symlinks=True)
         for path in (draft, *draft.rglob("*")):  # the source may be read-only
             path.chmod(path.stat().st_mode | 0o200)
-        (draft / CORE).write_bytes(core)
+        (draft / core).write_bytes(hooked)
         for name in HEADERS:
-            shutil.copyfile(Path(__file__).with_name(name), draft / "library" / name)
-        for path in (draft / name for name in reversed(WRAPPERS)):  # so the file stays the newer
-            if path.is_file() and LINE not in (text := path.read_bytes()):
+            shutil.copyfile(Path(__file__).with_name(name), draft / core.with_name(name))
+        for path in wrappers(draft):  # in this order, the file stays newer than its template
+            if LINE not in (text := path.read_bytes()):
                 path.write_bytes(text + LINE)
         draft.rename(copy)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", type=Path, help="Mbed TLS 3.6, which is only read")
+    parser.add_argument("source", type=Path, help=f"{KNOWN}, which is only read")
     parser.add_argument("copy", type=Path, help="the folder to make")
     arguments = parser.parse_args()
     try:
