@@ -79,6 +79,10 @@ class Router:
         """Returns the options for a design without a board, and writes any files that they name."""
         return list(self.device)
 
+    def placer_options(self) -> tuple[str, ...]:
+        """Returns `placement`, unless the installed router lacks that placer."""
+        return self.placement
+
     def prepare(self, directory: Path) -> list[str]:
         """Readies the netlist, once before any seed is routed. Returns further options."""
         return []

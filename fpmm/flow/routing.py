@@ -23,7 +23,7 @@ def place_and_route(router: Router, options: Sequence[str], directory: Path, *, 
 
 def _run(router: Router, options: Sequence[str], directory: Path, log: str) -> None:
     """Runs nextpnr with the family's placer, and again with the usual one if that is unsettled."""
-    for placement in (router.placement, ()):
+    for placement in (router.placer_options(), ()):
         watchdog = Watchdog(directory / log)
         command = [*options, "--quiet", "--log", log, *placement]
         nextpnr(router, command, directory, until=watchdog.should_stop)

@@ -55,6 +55,9 @@ class Xc7Router(Router):
         found = re.search(rb"\(Version ([!-(*-~]+)\)", said.stdout + said.stderr)
         return found[1].decode() if found else "unknown"
 
+    def placer_options(self) -> tuple[str, ...]:
+        return () if self.find().name == _OPENXC7 else self.placement
+
     def without_board(self, directory: Path) -> list[str]:
         ports = _top(json.loads((directory / "top.json").read_bytes()))["ports"]
         lines = (

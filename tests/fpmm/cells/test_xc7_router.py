@@ -118,6 +118,7 @@ def test_either_router_is_found_on_the_path(name, option, routed, tmp_path, monk
     options = (routed / "options").read_text()
     assert option in options
     assert "--seed 7" in options
+    assert ("--placer static" in options) == ("himbaechel" in name)  # openXC7 lacks that placer
     assert "DSP_GND_PINS" in (routed / "top.json").read_text()
 
 
