@@ -89,7 +89,7 @@ BOARDS = {
         rx="F16",
         tx="F18",
         reset="button",
-        clock_mhz=180,
+        clock_mhz=216,
         loader="openFPGALoader -b crosslinknx_evn -m",
     ),
     "arty-a7-35": Board(
