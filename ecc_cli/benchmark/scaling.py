@@ -13,7 +13,7 @@ from . import cores, throughput
 
 LARGEST = "LFE5U-85F"
 PARTS = {
-    LARGEST: ("P-256+x8", "fast+x4", "P-256+x4", "P-256+x1"),
+    LARGEST: ("P-256+x8", "fast+x4", "P-256+x1"),
     "LFE5U-45F": ("P-256+x3", "P-256+x1"),
     "LFE5U-25F": ("P-256+x1",),
 }
