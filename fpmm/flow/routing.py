@@ -27,8 +27,8 @@ def _run(router: Router, options: Sequence[str], directory: Path, log: str) -> N
         watchdog = Watchdog(directory / log)
         command = [*options, "--quiet", "--log", log, *placement]
         nextpnr(router, command, directory, until=watchdog.should_stop)
-        if watchdog.failure:
-            raise ToolError(watchdog.failure)
-        if not (watchdog.should_stop() and watchdog.is_unsettled):
+        if not watchdog.should_stop():
             return
+        if not (placement and watchdog.is_unsettled):
+            raise ToolError(watchdog.failure or "The design cannot be placed: nextpnr is stuck")
         _log.info("The static placer does not settle, so nextpnr's usual one takes over")

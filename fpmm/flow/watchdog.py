@@ -1,5 +1,6 @@
 """Reads nextpnr's log as it grows, to stop a run that would never end."""
 
+import math
 import re
 import time
 from pathlib import Path
@@ -14,6 +15,8 @@ _SLOW_LINE, _SLOW_PATIENCE = re.compile(r"at iteration #|\d+ \|"), 8
 # The static placer goes on until few block RAMs overlap, which for some designs is never. Its
 # steps are counted, and not its time, so that a seed gives the same result on every machine.
 _LAST_STEP = "iter=3000 steplen="
+# Its legaliser may also search for ever, even on a part that is nearly empty.
+_LEGALISING, _LEAST_CELLS, _FULL_CELLS = re.compile(r"Strict legalising (\d+)"), 5_000, 50_000
 _MOST_PASSES = 12  # of the router over all arcs; a full chip that can be routed takes about two
 _ARCS = re.compile(r"Routing (\d+) arcs")
 _ROUTED = re.compile(r"^Info: +(\d+) \|", re.MULTILINE)
@@ -39,15 +42,17 @@ class Watchdog:
 
     @property
     def is_unsettled(self) -> bool:
-        """The static placer has taken all the steps that it may."""
-        return _LAST_STEP in self._text
+        """The static placer has taken all the steps that it may, or is stuck in its legaliser."""
+        cells = _LEGALISING.match(self._last_line)
+        share = min(1, max(int(cells[1]), _LEAST_CELLS) / _FULL_CELLS) if cells else math.inf
+        return _LAST_STEP in self._text or self._looked - self._grew > share * MOST_SILENCE
 
     @property
     def failure(self) -> str | None:
         """Why the design cannot be placed or routed, if that is so."""
         if not self._text:  # YoWASP may still be compiling the tool
             return None
-        last = self._text[-1000:].splitlines()[-1].removeprefix("Info:").strip()
+        last = self._last_line
         most = MOST_SILENCE * (_SLOW_PATIENCE if _SLOW_LINE.match(last) else 1)
         if self._is_congested:
             reason = f"cannot be routed: wires still collide after {_MOST_PASSES} passes"
@@ -56,6 +61,10 @@ class Watchdog:
         else:
             return None
         return f"The design {reason}. {self._fullest()}Choose fewer cores, or a larger part"
+
+    @property
+    def _last_line(self) -> str:
+        return "".join(self._text[-1000:].splitlines()[-1:]).removeprefix("Info:").strip()
 
     def _router_passes(self) -> float:
         arcs = _ARCS.search(self._text)

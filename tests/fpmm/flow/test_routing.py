@@ -21,8 +21,9 @@ def run_placer(arguments):
         print("Info: \t TRELLIS_IO:     4/  365     1%", file=log)
         if "congested" in arguments:
             print("Info: Routing 20000 arcs.\\nInfo:    241000 |  9000  1000 |", file=log)
-        print("Info: Strict legalising 128 cells...", file=log)
-    if placer == "static" and "forever" in arguments:
+        step = "Strict legalising" if placer == "static" else "Spreading"
+        print(f"Info: {step} 128 cells...", file=log)
+    if (placer == "static" and "forever" in arguments) or "both-forever" in arguments:
         time.sleep(60)
         raise SystemExit("error: nobody stopped it")
     if f"{placer}-fails" in arguments:
@@ -53,11 +54,12 @@ def test_the_choice_depends_on_steps_and_not_on_time(place):
     assert place("3001", "static-fails") == "usual"
 
 
-def test_a_placer_that_is_stuck_inside_a_step_fails_with_the_reason(place, monkeypatch):
-    monkeypatch.setattr(watchdog, "MOST_SILENCE", 0.3)
-    reason = r"cannot be placed.* at 'Strict legalising 128 cells\.\.\.'. It takes 128 of 156 MULT"
+def test_a_stuck_placer_gives_way_and_a_second_fails_with_the_reason(place, monkeypatch):
+    monkeypatch.setattr(watchdog, "MOST_SILENCE", 2)
+    assert place("700", "forever") == "usual"
+    reason = r"cannot be placed.* at 'Spreading 128 cells\.\.\.'. It takes 128 of 156 MULT"
     with pytest.raises(ToolError, match=reason):
-        place("700", "forever")
+        place("700", "both-forever")
 
 
 @pytest.mark.parametrize(
