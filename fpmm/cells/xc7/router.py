@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import subprocess
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -88,11 +90,15 @@ class Xc7Router(Router):
         return next(filter(Path.is_file, (Path(each, name) for each in (beside, *_SHARED))), None)
 
     def prepare(self, directory: Path) -> list[str]:
-        """Lists the mode pins of every DSP block, since those that Yosys infers have no list."""
+        """Lists the mode pins of every DSP block, since those that Yosys infers have no list.
+
+        It also mends the shift registers.
+        """
         netlist = json.loads((directory / "top.json").read_bytes())
         for cell in _dsps(netlist).values():
             kept = {k: v for k, v in cell["attributes"].items() if not re.match("DSP_..._PINS", k)}
             cell["attributes"] = kept | tie_attributes(cell["connections"])
+        _without_cascades(_top(netlist)["cells"].values())
         (directory / "top.json").write_text(json.dumps(netlist))
         return []
 
@@ -127,6 +133,17 @@ def _dsps(netlist: Any) -> dict[str, Any]:
     return {
         name: cell for name, cell in _top(netlist)["cells"].items() if cell["type"] == "DSP48E1"
     }
+
+
+def _without_cascades(cells: Collection[Any]) -> None:
+    """Takes a long delay's last stage from Q in place of Q31, for which nextpnr has no wire."""
+    uses = Counter(net for cell in cells for bus in cell["connections"].values() for net in bus)
+    for pins in (cell["connections"] for cell in cells if cell["type"] == "SRLC32E"):
+        last, chosen = (any(uses[net] > 1 for net in pins.get(pin, ())) for pin in ("Q31", "Q"))
+        if last and not chosen:
+            pins |= {"A": ["1"] * len(pins["A"]), "Q": pins["Q31"]}
+        if not (last and chosen):
+            pins.pop("Q31", None)
 
 
 def _read_dsps(directory: Path) -> dict[str, Any]:

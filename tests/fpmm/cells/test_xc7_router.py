@@ -5,6 +5,9 @@ import shutil
 from functools import partial
 
 import pytest
+from amaranth import Cat, Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
 
 from fpmm.cells import XC7
 from fpmm.cells.xc7 import ROUTER
@@ -13,7 +16,9 @@ from fpmm.cells.xc7.delays import CLOCK, dsp_delays
 from fpmm.cells.xc7.modes import tie_attributes, without_inverters
 from fpmm.cells.xc7.timing import TimingGraph
 from fpmm.flow import ToolError, synthesis, synthesise
+from fpmm.netlist import Netlist
 from tests.support.command import fpmm
+from tests.support.netlist import netlist_of
 from tests.support.xc7 import NEEDS_ROUTER, RECORDED, Product, stand_ins
 
 DSP = "design.product$7"
@@ -120,6 +125,29 @@ def test_either_router_is_found_on_the_path(name, option, routed, tmp_path, monk
     assert "--seed 7" in options
     assert ("--placer static" in options) == ("himbaechel" in name)  # openXC7 lacks that placer
     assert "DSP_GND_PINS" in (routed / "top.json").read_text()
+
+
+class Delay(wiring.Component):
+    i: In(1)
+    o: Out(1)
+
+    def elaborate(self, platform):
+        m, stages = Module(), Signal(100, reset_less=True)
+        m.d.sync += stages.eq(Cat(self.i, stages))
+        m.d.comb += self.o.eq(stages[-1])
+        return m
+
+
+def test_a_long_delay_loses_its_cascades_and_keeps_its_length(tmp_path):
+    before = netlist_of(Delay(), "xc7").module
+    (tmp_path / "top.json").write_text(json.dumps({"modules": {"top": before}}))
+    XC7.router.prepare(tmp_path)
+    after = json.loads((tmp_path / "top.json").read_text())["modules"]["top"]
+    ports = ([cell["connections"] for cell in each["cells"].values()] for each in (before, after))
+    assert [any("Q31" in pins for pins in each) for each in ports] == [True, False]
+    simulation = Netlist(after).simulate()
+    simulation.step(i=1)
+    assert [simulation.step(i=0) or simulation.get("o") for _ in range(120)].index(1) == 98
 
 
 def test_without_a_router_the_error_says_what_to_install(tmp_path, monkeypatch):
