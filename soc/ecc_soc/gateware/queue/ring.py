@@ -14,7 +14,6 @@ from amaranth.utils import ceil_log2, exact_log2
 from ecc_core import Outcome
 from ecc_core.gateware import Core
 from fpmm.cells import Family
-from fpmm.hdl.pipeline import register
 from fpmm.hdl.secrecy import Secrecy, declare_ram
 
 from ...registers import WORD_BYTES
@@ -100,11 +99,9 @@ class Station(wiring.Component):
             m.d.sync += selected.eq(message.argument[index])
         with m.If(selected & (message.op == Op.SIZE)):
             m.d.sync += size.eq(message.argument)
-        outcome = register(m, core.outcome, "outcome")
-        has_failed = register(m, core.outcome != Outcome.SUCCESS, "has_failed")
-        so_far, answer = (each.argument[: len(outcome)] for each in (message, passed))
-        with m.If(selected & (message.op == Op.OUTCOME) & (has_failed | (so_far == Outcome.NONE))):
-            m.d.sync += answer.eq(outcome)
+        is_news = (core.outcome != Outcome.SUCCESS) | (message.argument == Outcome.NONE)
+        with m.If(selected & (message.op == Op.OUTCOME) & is_news):
+            m.d.sync += passed.argument.eq(core.outcome)
         self._serve_window(m, passed.data)
         return m
 
