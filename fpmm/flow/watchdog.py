@@ -18,6 +18,7 @@ _LAST_STEP = "iter=3000 steplen="
 # Its legaliser may also search for ever, even on a part that is nearly empty.
 _LEGALISING, _LEAST_CELLS, _FULL_CELLS = re.compile(r"Strict legalising (\d+)"), 5_000, 50_000
 _MOST_PASSES = 12  # of the router over all arcs; a full chip that can be routed takes about two
+_LEFT = re.compile(r"^Info: +\d+ \|[ \d]+\|[ \d]+\| +(\d+)\|", re.MULTILINE)
 _ARCS = re.compile(r"Routing (\d+) arcs")
 _ROUTED = re.compile(r"^Info: +(\d+) \|", re.MULTILINE)
 _USE = re.compile(r"^Info:\s+(\w+): +(\d+)/ *(\d+) +(\d+)%$", re.MULTILINE)
@@ -29,7 +30,8 @@ class Watchdog:
     def __init__(self, log: Path) -> None:
         log.write_bytes(b"")
         self._log, self._size, self._text, self._is_congested = log, 0, "", False
-        self._grew = self._looked = time.monotonic()
+        self._grew = self._gained = self._looked = time.monotonic()
+        self._least_left = math.inf  # of the arcs that the router has yet to route
 
     def should_stop(self) -> bool:
         """Reads the log, and returns whether the run `is_unsettled` or has a `failure`."""
@@ -38,6 +40,9 @@ class Watchdog:
             self._size, self._grew = size, self._looked
             self._text = self._log.read_text("utf-8", errors="replace")
             self._is_congested = self._router_passes() > _MOST_PASSES
+            left = min(map(int, _LEFT.findall(self._text[-1000:])), default=math.inf)
+            if left < self._least_left or left == math.inf:
+                self._least_left, self._gained = left, self._looked
         return self.is_unsettled or self.failure is not None
 
     @property
@@ -54,8 +59,11 @@ class Watchdog:
             return None
         last = self._last_line
         most = MOST_SILENCE * (_SLOW_PATIENCE if _SLOW_LINE.match(last) else 1)
+        is_routing = _LEFT.match(f"Info: {last}")
         if self._is_congested:
             reason = f"cannot be routed: wires still collide after {_MOST_PASSES} passes"
+        elif is_routing and self._looked - self._gained > most:
+            reason = f"cannot be routed: {self._least_left} arcs have had no room for {most} s"
         elif self._looked - self._grew > most:
             reason = f"cannot be placed: nextpnr has been stuck for {most} s at {last!r}"
         else:

@@ -79,6 +79,18 @@ def test_the_annealer_and_the_router_are_given_longer(line, seconds, stops, tmp_
     assert dog.should_stop() == stops
 
 
+@pytest.mark.parametrize(("left", "stops"), [((154, 160, 154), True), ((154, 160, 153), False)])
+def test_a_router_that_gains_nothing_is_stopped(left, stops, tmp_path, monkeypatch):
+    dog, start = watchdog.Watchdog(tmp_path / "log"), watchdog.time.monotonic()
+    for turn, arcs in enumerate(left):
+        with (tmp_path / "log").open("a") as log:
+            print(f"Info:  {turn}000 |  603  291 |  372  568 |  {arcs}|  90.29  461.97|", file=log)
+        clock = SimpleNamespace(monotonic=lambda turn=turn: start + 1500 * turn)
+        monkeypatch.setattr(watchdog, "time", clock)
+        stopped = dog.should_stop()
+    assert stopped == stops == ("154 arcs have had no room" in (dog.failure or ""))
+
+
 def test_a_router_that_never_ends_fails_with_the_reason(place):
     with pytest.raises(ToolError, match="cannot be routed: wires still collide"):
         place("700", "forever", "congested")
