@@ -43,16 +43,21 @@ def pin_cores(cells: dict[str, Cell]) -> bool:
     used = sum(map(len, rams.values()))
     if len(regions) < len(multipliers) or used > len(free):
         return False
-    for core, (row, columns) in regions.items():
-        own = [cells[name] for name in multipliers[core]]
-        bels = (f"X{x + n}/Y{row}/MULT18_{n}" for x in columns for n in _MULTIPLIERS)
-        for cell, bel in zip(own * _can_share_blocks(own), bels, strict=False):
-            cell["attributes"]["BEL"] = bel
-    if used > _SCARCE * len(free):
+    if used > _SCARCE * len(free):  # a core's RAMs lie far apart, and its multipliers follow them
         regions[_SHARED] = _CENTRE
+    else:
+        for core, region in regions.items():
+            _pin_multipliers([cells[name] for name in multipliers[core]], region)
     for name, (row, x, n) in _ram_sites(rams, regions, free).items():
         cells[name]["attributes"]["BEL"] = f"X{x + 2 * n}/Y{row}/EBR{n}"
     return True
+
+
+def _pin_multipliers(multipliers: list[Cell], region: Region) -> None:
+    row, columns = region
+    bels = (f"X{x + n}/Y{row}/MULT18_{n}" for x in columns for n in _MULTIPLIERS)
+    for cell, bel in zip(multipliers * _can_share_blocks(multipliers), bels, strict=False):
+        cell["attributes"]["BEL"] = bel
 
 
 def _ram_sites(

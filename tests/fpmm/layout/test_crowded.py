@@ -174,4 +174,4 @@ def test_the_queue_s_rams_are_pinned_only_where_rams_are_scarce(rams, is_pinned)
     cells = {n: {"type": kind, "attributes": {}, "connections": {}} for n, kind in names.items()}
     assert pin_cores(cells)
     sites = [cell["attributes"]["BEL"] for cell in cells.values() if cell["attributes"]]
-    assert len(set(sites)) == len(cells) - 15 * (not is_pinned)
+    assert len(set(sites)) == len(cells) - (4 if is_pinned else 15)  # or else the multipliers
