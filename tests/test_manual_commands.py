@@ -19,7 +19,7 @@ from tests.support.command import ROOT, needs_openssl
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 QUICK = re.compile(
     r"fpmm( (demo|presets|mul|modexp|keygen|sign|verify|ecdh|check|generate --multiplier)\b|$)"
-    r"|openssl |sha\d+sum "  # these make and check the files of the lines around them
+    r"|fpmm stamp |openssl |sha\d+sum "  # these make and check the files of the lines around them
 )
 SLOW = re.compile(rf"{QUICK.pattern}|fpmm (generate|selftest|boot|audit timing)\b")
 NOT_HERE = re.compile(r"--device|--scheduler|# fails")

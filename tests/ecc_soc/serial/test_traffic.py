@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.serialization import (
 
 import ecc_soc
 from ecc_core.config.presets import resolve
-from ecc_soc import Accelerator, DeviceError, curves, registers
+from ecc_soc import Accelerator, DeviceError, connect, curves, registers
 from ecc_soc.driver.transports.batch import Write
 from ecc_soc.gateware.discovery import constants
 from ecc_soc.serial import bus as serial_bus
@@ -48,7 +48,7 @@ def traffic(tmp_path, monkeypatch):
 
     def run(line, command, kind):
         monkeypatch.setattr(
-            "ecc_cli.options.open_bus", lambda port: nullcontext(SerialBus(TimedWire(line)))
+            "ecc_soc.connection.open_bus", lambda port: nullcontext(SerialBus(TimedWire(line)))
         )
         monkeypatch.chdir(tmp_path)
         make, to_agree, to_verify = KINDS[kind]
@@ -157,6 +157,7 @@ def test_a_core_that_sticks_is_reported_in_seconds(monkeypatch):
         bus.write(register.address, word)
     now[0] = 0
     monkeypatch.setattr(serial_bus.time, "monotonic", lambda: now[0])
-    with pytest.raises(DeviceError, match="still busy"), serial_bus.erasing(bus) as board:
+    monkeypatch.setattr("ecc_soc.connection.open_bus", lambda port: nullcontext(bus))
+    with pytest.raises(DeviceError, match="still busy"), connect("port") as board:
         board.ecdh(curves.P256, 3, curves.P256.generator)
     assert 4 < now[0] < 6

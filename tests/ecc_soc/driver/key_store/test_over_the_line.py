@@ -94,7 +94,7 @@ def test_a_bad_device_secret(core, content, message, tmp_path):
 def test_a_boards_stuck_noise_source_is_no_bad_input(monkeypatch):
     with ecc_soc.simulate_bus("vault") as bus:
         bus.noise, bus.meter = lambda bits: 0, Meter()
-        monkeypatch.setattr("ecc_cli.options.open_bus", lambda port: nullcontext(bus))
+        monkeypatch.setattr("ecc_soc.connection.open_bus", lambda port: nullcontext(bus))
         run = fpmm("mul", "--curve", "secp112r1", "--scalar", 2, "--device", "port")
     assert run.status == 1
     assert "failed a health test" in run.err
