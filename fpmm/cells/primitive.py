@@ -7,7 +7,7 @@ has to ask what it is elaborated for.
 
 from collections.abc import Callable, Sequence
 
-from amaranth import ClockDomain, ClockSignal, DomainRenamer, Instance, Module, Signal, Value
+from amaranth import Cat, ClockDomain, ClockSignal, DomainRenamer, Instance, Module, Signal, Value
 from amaranth.hdl import Fragment
 
 _DOMAIN = "inside_primitive"
@@ -29,3 +29,11 @@ def with_model(instance: Instance, model: Callable[..., None], inputs: Sequence[
     outer.submodules.logic = DomainRenamer(_DOMAIN)(inner)
     instance.add_subfragment(Fragment.get(outer, None), "model")
     return instance
+
+
+def unpackable(value: Value) -> Value:
+    """Returns the bits of `value`, whose source Yosys cannot pack into a DSP block that reads them.
+
+    The two XORs cancel, but only in the later pass that maps LUTs.
+    """
+    return Cat(value[0] ^ value[-1] ^ value[-1], value[1:])

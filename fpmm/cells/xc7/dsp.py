@@ -8,7 +8,7 @@ from amaranth import Cat, ClockSignal, Const, Instance, Module, Shape, Signal, V
 from ...hdl.pipeline import register
 from ..limbs import LIMB_BITS, Column, LimbCells, extended, product_model
 from ..mac import Mac, Packing, hold_factors
-from ..primitive import with_model
+from ..primitive import unpackable, with_model
 from ..wide import SUM_BITS, X_BITS, Y_BITS, WideMac
 from .fabric import Carry4Accumulator, FabricLimbs
 from .modes import tie_attributes
@@ -124,15 +124,6 @@ def _registered_ports(load: Value, *, short: bool, deep: bool) -> dict[str, Any]
     }
 
 
-def _apart(m: Module, addend: Value) -> Value:
-    """Returns an addend for C, whose register Yosys cannot move into the block, far from its sum.
-
-    The two XORs cancel, as in `_keep_result`.
-    """
-    bits = extended(m, addend, signed(SUM_BITS))
-    return Cat(bits[0] ^ bits[1] ^ bits[1], bits[1:])
-
-
 class Xc7Limbs(FabricLimbs):
     """`LimbCells` from a DSP48E1, whose factors are always signed."""
 
@@ -171,7 +162,10 @@ class Xc7Limbs(FabricLimbs):
         is_cascaded = below is not None and below.cascade is not None
         if below is not None:
             ports |= {"gate": gate, "p_OPMODEREG": 1, "i_CECTRL": Const(1)}
-            ports |= {"i_PCIN": below.cascade} if is_cascaded else {"i_C": _apart(m, addend)}
+            if is_cascaded:
+                ports["i_PCIN"] = below.cascade
+            else:  # in the block, the addend's register would be far from its sum
+                ports["i_C"] = unpackable(extended(m, addend, signed(SUM_BITS)))
         block = _block(
             0 if is_cascaded else None,
             i_A=extended(m, y, signed(30)),

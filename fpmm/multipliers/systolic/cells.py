@@ -5,6 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ...cells.mac import Packing
+from ...cells.primitive import unpackable
 from ...hdl.pipeline import register
 from .product import guard, multiply_add
 
@@ -65,7 +66,9 @@ class Beta(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         width = len(self.p)
-        quotient = multiply_add(m, self.sum_in, self.inverse, None, width=width, fused=self._fused)
+        # `synth_nexus` would move this shift register into the block, and lose all but its top bit.
+        inverse = unpackable(self.inverse)
+        quotient = multiply_add(m, self.sum_in, inverse, None, width=width, fused=self._fused)
         total = multiply_add(m, quotient, self.p, self.sum_in, width=2 * width, fused=self._fused)
         m.d.comb += [
             self.quotient.eq(guard(self._packing, hold(m, quotient, "m", load=self.start))),

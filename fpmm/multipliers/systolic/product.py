@@ -3,6 +3,7 @@
 from amaranth import Cat, Const, Module, Signal, Value
 
 from ...cells.mac import Packing
+from ...cells.primitive import unpackable
 
 DIGIT_BITS = 17
 """The widest unsigned number that both ports of a DSP multiplier take."""
@@ -36,7 +37,7 @@ def multiply_add(
     if not fused:
         product = Signal(min(len(x) + len(y), width), attrs={"keep": 1})
         m.d.comb += product.eq(x * y)
-        return _wire(m, product + running, width)
+        return _wire(m, unpackable(product) + running, width)
     if max(len(x), len(y)) > CHAINED_BITS:
         return _wire(m, x * y + running, width)
     digits: list[Value] = []

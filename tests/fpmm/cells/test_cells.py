@@ -32,6 +32,7 @@ QUICK = {
     "S44B-ecp5-script",
     "S44B-ice40-script",
     "short-chain-xc7-script",
+    "systolic-nexus-portable",
     "toy-solinas-ecp5-script",
 }
 
