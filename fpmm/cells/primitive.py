@@ -36,4 +36,4 @@ def unpackable(value: Value) -> Value:
 
     The two XORs cancel, but only in the later pass that maps LUTs.
     """
-    return Cat(value[0] ^ value[-1] ^ value[-1], value[1:])
+    return Cat(value[0] ^ value[1:2] ^ value[1:2], value[1:])
