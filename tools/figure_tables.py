@@ -18,6 +18,7 @@ from ecc_cli.benchmark.goals import (
     TARGET_ELSEWHERE_MS,
     TARGET_MS,
     TARGET_RATES,
+    time_on,
 )
 from ecc_cli.benchmark.headline import BASELINE, ELSEWHERE, FAST, FAST_RSA, TIMES, WIDE, headline
 from ecc_cli.benchmark.labels import JOB_FIGURES, OPERATIONS, RESOURCES
@@ -129,12 +130,12 @@ def _elsewhere(figures: Figures) -> str:
             f"`{name}`",
             _resources(area),
             _clock(area, stored.SEEDS_ELSEWHERE),
-            round(core["cycles"]["P-256"] / area["fmax_mhz"] / 1000, 3),
+            round(time_on(family, name, figures), 3),
             goals.get((family, name)),
         ]
         for family, names in ELSEWHERE.items()
         for name in names
-        if "fmax_mhz" in (area := (core := figures["cores"][name]).get(family, {}))
+        if "fmax_mhz" in (area := figures["cores"][name].get(family, {}))
     )
     return _table(["Family", "Core", "Area", "MHz", "k*P on P-256, ms", "Goal"], rows)
 

@@ -72,7 +72,8 @@ def _p256(figures: Figures, core: str = "default") -> int:
     return figures["cores"][core]["cycles"]["P-256"]
 
 
-def _time_on(family: str, core: str, figures: Figures) -> float:
+def time_on(family: str, core: str, figures: Figures) -> float:
+    """Returns a core's milliseconds for k·P on P-256, at its routed clock in `family`."""
     return _p256(figures, core) / figures["cores"][core][family]["fmax_mhz"] / 1000
 
 
@@ -151,7 +152,7 @@ _GOALS: list[tuple[str, str, float, Callable[[Figures], float]]] = [
     ),
     ("small: P-256 cycles", _AT_MOST, 750_000, _at("cores", "small", "cycles", "P-256")),
     *(
-        (f"{core}: k*P on {family}, ms", _AT_MOST, ms, partial(_time_on, family, core))
+        (f"{core}: k*P on {family}, ms", _AT_MOST, ms, partial(time_on, family, core))
         for (family, core), ms in TARGET_ELSEWHERE_MS.items()
     ),
     *(

@@ -2,11 +2,12 @@
 
 from typing import ClassVar
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Instance, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..hdl.pipeline import register
+from .primitive import with_model
 
 
 class Accumulator(wiring.Component):
@@ -40,6 +41,17 @@ class Accumulator(wiring.Component):
 
     def _next_total(self, m: Module) -> Value:
         return self._add(self.total, self.keep, self.term)
+
+    def _model_chain(self, first: Instance, total: Value, keep: Value) -> None:
+        """Makes a carry chain's `first` cell drive all of `total` in simulation.
+
+        With a model in each cell, a carry would take a delta cycle in each.
+        """
+
+        def model(m: Module, *pins: Value) -> None:
+            m.d.comb += total.eq(self._add(*pins))
+
+        with_model(first, model, (self.total, keep, self.term))
 
     @staticmethod
     def _add(total: Value, keep: Value, term: Value) -> Value:

@@ -105,12 +105,7 @@ class CarryChainAccumulator(Accumulator):
         bits = zip(self.total, self.term, strict=True)
         columns = [CarryColumn(_A_AND_C_XOR_B, old, new, self.keep) for old, new in bits]
         total, first = self.cells.carry_chain(m, "", columns)
-
-        def model(m: Module, *pins: Value) -> None:
-            m.d.comb += total.eq(self._add(*pins))
-
-        # One cell's model stands for the chain, since a carry would take a delta cycle in each.
-        with_model(first, model, (self.total, self.keep, self.term))
+        self._model_chain(first, total, self.keep)
         return total
 
 

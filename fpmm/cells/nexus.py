@@ -147,6 +147,6 @@ NEXUS = Family(
     router=_Nextpnr(
         "nextpnr-nexus",
         ("--device", "LIFCL-40-9BG400C"),
-        ("--router", "router1"),  # the usual one does not settle
+        ("--router", "router1"),
     ),
 )

@@ -74,9 +74,5 @@ class Carry4Accumulator(Accumulator):
         keeps = {low: replica(m, f"keep{low}", self.keep) for low in parts}
         kept = Cat(Mux(keep, self.total[low:][:_PART_BITS], 0) for low, keep in keeps.items())
         total, first = _carry_chain(m, "", self.term, kept, Const(0, 1))
-
-        def model(m: Module, *pins: Value) -> None:
-            m.d.comb += total.eq(self._add(*pins))
-
-        with_model(first, model, (self.total, keeps[0], self.term))
+        self._model_chain(first, total, keeps[0])
         return total

@@ -11,12 +11,13 @@ from ecc_core.config.presets import resolve
 from fpmm.cells import PORTABLE, Family
 
 from ..gateware.peripheral import Peripheral, connect_sides
-from ..gateware.soc_library import MemoryMap, WishboneSRAM, wishbone
+from ..gateware.soc_library import WishboneSRAM, wishbone
 from ..serial.gateware.line import baud_divisor
 from . import layout
 from .cpu import BUS, Cpu
 from .key import BootKey
 from .uart import Uart
+from .word import OneWord
 
 _INNER = ("bus", "irq")  # the members of the peripheral that stay inside the system
 
@@ -37,18 +38,13 @@ def _read_ahead(m: Module, memory: Any, cpu: Cpu) -> Any:
     return bus
 
 
-class _InputWord(wiring.Component):
+class _InputWord(OneWord):
     """A Wishbone word that reads as the port `value`, and ignores writes."""
 
-    bus: Any
     value: Signal
 
     def __init__(self) -> None:
-        signature = wishbone.Signature(addr_width=0, data_width=32, granularity=8)
-        super().__init__({"bus": In(signature), "value": In(32)})
-        memory_map = MemoryMap(addr_width=2, data_width=8)
-        memory_map.add_resource(self, name=("value",), addr=0, size=4)
-        self.bus.memory_map = memory_map
+        super().__init__("value", {"value": In(32)})
 
     def elaborate(self, platform: object) -> Module:
         m, bus = Module(), self.bus

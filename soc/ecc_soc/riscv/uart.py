@@ -1,16 +1,14 @@
 """The RISC-V system's UART (8N1)."""
 
-from typing import Any
-
 from amaranth import Module, Mux, Signal
-from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
-from ..gateware.soc_library import AsyncSerial, MemoryMap, wishbone
+from ..gateware.soc_library import AsyncSerial
+from .word import OneWord
 
 
-class Uart(wiring.Component):
+class Uart(OneWord):
     """A UART behind one Wishbone word. It holds one received byte, which the next replaces.
 
     Members
@@ -23,17 +21,12 @@ class Uart(wiring.Component):
         The line to the host.
     """
 
-    bus: Any
     rx: Signal
     tx: Signal
 
     def __init__(self, *, divisor: int) -> None:
         self._divisor = divisor
-        signature = wishbone.Signature(addr_width=0, data_width=32, granularity=8)
-        super().__init__({"bus": In(signature), "rx": In(1, init=1), "tx": Out(1, init=1)})
-        memory_map = MemoryMap(addr_width=2, data_width=8)
-        memory_map.add_resource(self, name=("data",), addr=0, size=4)
-        self.bus.memory_map = memory_map
+        super().__init__("data", {"rx": In(1, init=1), "tx": Out(1, init=1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
