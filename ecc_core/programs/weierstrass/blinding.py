@@ -118,6 +118,9 @@ class Blinding:
         n, key, zero = self._curve.n.value, self._curve.key.value, program.integer(0)
         least = program.reduce(program.trusted(n - high + key, bound=2), n)
         if self.second_term is not None:
+            # The borrows of the two terms together show the key's size. This reduction changes
+            # nothing, but its borrow comes between theirs, in the flags and in the register.
+            least = program.reduce(least, n)
             least = program.reduce(least + self.second_term.value, n)
         low = (least + program.select(program.is_odd(least), zero, n)).settled()
 

@@ -5,7 +5,7 @@ has a long run of zeros, that is twice as many bits as by chance, so few traces 
 """
 
 import random
-from itertools import product, takewhile
+from itertools import islice, product, takewhile
 
 import numpy as np
 import pytest
@@ -97,7 +97,8 @@ class Run:
         self.give(**numbers)
         for row in range(pool.depth):
             pool.write(self.rng.getrandbits(32), row)
-        numbers["spare"] = sum(pool.read(pool.depth // 2 + n) << 32 * n for n in range(words))
+        for name, start in (("blind", pool.depth // 4), ("spare", pool.depth // 2)):
+            numbers[name] = sum(pool.read(start + n) << 32 * n for n in range(words))
         self.simulation.step(2)
         return numbers
 
@@ -105,13 +106,37 @@ class Run:
         busy = core_signal(self.simulation, "sequencer busy")
         return takewhile(lambda _: busy.read(), name_cycles(self.bench, VAULT))
 
-    def leaks(self, prepare):
-        """The routines that leak from here to a public point, if `prepare` begins each trace."""
+    def registers_holding(self, *numbers):
+        """Returns a function that puts other numbers wherever the core's registers hold these."""
+        names = (f"execution registers bank0_{side} cells" for side in "ab")
+        banks = [core_signal(self.simulation, name) for name in names]
+
+        def words(numbers):
+            return [word for each in numbers for word in split(each, VAULT.machine.word_bits, 4)]
+
+        held = [banks[0].read(row) for row in range(banks[0].depth)]
+        rows = [[row for row, each in enumerate(held) if each == word] for word in words(numbers)]
+        assert all(rows)
+        rows = [places if word else [] for places, word in zip(rows, words(numbers), strict=True)]
+
+        def replace(*others):
+            for places, word in zip(rows, words(others), strict=True):
+                for bank, row in product(banks, places):
+                    bank.write(word, row)
+            self.simulation.step(0)
+
+        return replace
+
+    def leaks(self, prepare, cycles=None, most=1000):
+        """The routines that leak from here to a public point, or in the next `cycles`.
+
+        `prepare` begins each trace, of which each class has at `most` that many.
+        """
         snapshots = Snapshots(self.simulation)
         here = snapshots.take()
         prepare(True)
-        names = np.array([*takewhile(lambda name: name not in PUBLIC, self.routines())])
-        sums, half = np.zeros((2, 2, len(names)), np.int64), min(1000, 20_000_000 // len(names))
+        names = np.array([*takewhile(lambda n: n not in PUBLIC, islice(self.routines(), cycles))])
+        sums, half = np.zeros((2, 2, len(names)), np.int64), min(most, 20_000_000 // len(names))
         for is_fixed in (0, 1) * half:
             snapshots.restore(here)
             prepare(is_fixed)
@@ -145,21 +170,28 @@ def test_nor_in_the_s_of_ecdsa(simulation):
     numbers, routines = run.start([pair], False), run.routines()
     assert PUBLIC[0] in routines
     assert Internal.SIGN_SHARED.name in routines
-    banks = [core_signal(simulation, f"execution registers bank0_{side} cells") for side in "ab"]
-
-    def words(number):
-        return split(number, VAULT.machine.word_bits, 4)
-
-    held = [word for name in (*pair, "spare") for word in words(numbers[name])]
-    rows = [[row for row in range(banks[0].depth) if banks[0].read(row) == word] for word in held]
-    assert all(rows)
+    replace = run.registers_holding(*(numbers[name] for name in (*pair, "spare")))
 
     def prepare(is_fixed):
-        new = (*run.terms(is_fixed), run.rng.getrandbits(128))
-        for places, word in zip(rows, (w for number in new for w in words(number)), strict=True):
-            for bank, row in product(banks, places):
-                bank.write(word, row)
         run.give(first=run.rng.getrandbits(127))  # so that s is random in both
-        simulation.step(0)
+        replace(*run.terms(is_fixed), run.rng.getrandbits(128))
 
     assert not run.leaks(prepare)
+
+
+def test_nor_where_the_blind_is_taken_off(simulation):
+    """Only the cycles between the blinded scalar's two parts are run, so many traces are cheap."""
+    run, pair = Run(simulation, ECDSA, Internal.PUBLIC_KEY_SHARED), ("key", "second_term")
+    numbers, snapshots = run.start([pair], False), Snapshots(simulation)
+    beginning = snapshots.take()
+    steps = np.flatnonzero(np.array([*run.routines()]) == "window step")
+    last = np.diff(steps).argmax()
+    snapshots.restore(beginning)
+    simulation.step(int(steps[last]))
+    half = int(f"{numbers['blind']:0130b}"[::-2], 2)  # of 13 digits, from every other bit
+    replace = run.registers_holding(*(numbers[name] for name in pair), half)
+
+    def prepare(is_fixed):
+        replace(*run.terms(is_fixed), run.rng.getrandbits(64))
+
+    assert not run.leaks(prepare, cycles=steps[last + 1] - steps[last], most=10_000)
