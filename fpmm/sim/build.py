@@ -6,7 +6,7 @@ import os
 import platform
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -16,7 +16,9 @@ from ..support.cleanup import scratch_directory
 from .direct import FIRST_LINE
 
 _log = logging.getLogger(__name__)
-_CXX_FILES = [Path(__file__).with_name(name) for name in ("shim.cc", "direct.h", "cxxrtl_model.h")]
+_CXX_FILES = sorted(
+    path for path in Path(__file__).parent.iterdir() if path.suffix in (".cc", ".h")
+)
 _FLAGS = ("-std=c++17", "-shared", "-fPIC", "-fvisibility=hidden", "-DNDEBUG", "-DCXXRTL_NDEBUG")
 # On a model's one huge function, these passes cost much time and gain no speed. Clang ignores them.
 _QUICKER = (
@@ -24,7 +26,9 @@ _QUICKER = (
     *("--param", "dse-max-alias-queries-per-store=8"),
     *("-fno-tree-slp-vectorize", "-fno-gcse", "-fno-schedule-insns2"),
 )
-_X86_FLAGS = ("-mpopcnt",) if platform.machine().lower() in ("x86_64", "amd64") else ()
+_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+_X86_FLAGS = ("-mpopcnt",) if _IS_X86 else ()
+_NATIVE_FLAGS = ("-march=native",) if _IS_X86 else ()
 
 
 def find_compiler() -> list[str] | None:
@@ -49,11 +53,31 @@ def recipe() -> str:
 
 def compile_model(compiler: Sequence[str], source: str) -> bytes:
     """Returns the shared library of a model's C++, or of the module `top` of a netlist in RTLIL."""
+    prepare = _direct if source.startswith(FIRST_LINE) else _through_cxxrtl
+    return _compile(compiler, prepare, source, *_X86_FLAGS, "shim.cc")
+
+
+def compile_lanes(compiler: Sequence[str], model: str) -> bytes:
+    """Returns the shared library that runs copies of a model's C++, on this kind of CPU alone."""
+    return _compile(compiler, _direct, model, *_NATIVE_FLAGS, "-Os", "lanes.cc")
+
+
+def native_target(compiler: Sequence[str]) -> str:
+    """Returns the compiler's description of this kind of CPU."""
+    with scratch_directory() as directory:
+        (directory / "empty.cc").touch()
+        options = [*_NATIVE_FLAGS, "-dM", "-E", "-o", "macros.h", "empty.cc"]
+        run("The C++ compiler", [*compiler, *options], directory)
+        return (directory / "macros.h").read_text("utf-8")
+
+
+def _compile(
+    compiler: Sequence[str], prepare: Callable[[str, Path], list[str]], source: str, *last: str
+) -> bytes:
     with scratch_directory() as directory:
         for path in _CXX_FILES:
             shutil.copyfile(path, directory / path.name)
-        prepare = _direct if source.startswith(FIRST_LINE) else _through_cxxrtl
-        options = [*_FLAGS, *_X86_FLAGS, *prepare(source, directory), "-o", "top.so", "shim.cc"]
+        options = [*_FLAGS, *prepare(source, directory), "-o", "top.so", *last]
         run("The C++ compiler", [*compiler, *options], directory)
         return (directory / "top.so").read_bytes()
 

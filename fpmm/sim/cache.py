@@ -11,7 +11,15 @@ from filelock import FileLock
 
 from ..support.cleanup import lasting_scratch_directory
 from ..support.files import why_unwritable, write_whole
-from .build import compile_library, compile_model, find_compiler, recipe
+from .build import (
+    compile_lanes,
+    compile_library,
+    compile_model,
+    find_compiler,
+    native_target,
+    recipe,
+)
+from .direct import FIRST_LINE
 
 _log = logging.getLogger(__name__)
 
@@ -42,6 +50,21 @@ def compiled_model(source: Callable[[], str], *, key: str | None = None) -> Path
     if library is not None and key is not None:
         _store(key, library.read_bytes)
     return library
+
+
+def compiled_lanes(source: Callable[[], str], *, key: str | None = None) -> Path | None:
+    """Like `compiled_model`, for `Lanes`. It is None for RTLIL too.
+
+    Machines may share a cache, so each kind of CPU has a library of its own.
+    """
+    if (compiler := find_compiler()) is None:
+        return None
+    target = native_target(compiler)
+    if key is not None and (library := _find(target + key)):
+        return library
+    if not (model := source()).startswith(FIRST_LINE):
+        return None
+    return _store(target + (key or model), lambda: compile_lanes(compiler, model))
 
 
 def compiled_library(path: Path) -> Path | None:

@@ -17,7 +17,8 @@ from ecc_core.config.configuration import Configuration
 from ecc_core.config.presets import PRESETS, Cores, resolve
 from ecc_core.key_manager.isa import SECRET_BYTES
 from fpmm import sim
-from fpmm.sim.choose import directory_digest
+from fpmm.sim.cache import compiled_lanes
+from fpmm.sim.choose import directory_digest, model_source
 from fpmm.support.files import make_private
 from fpmm.support.progress import progress_bar
 
@@ -40,8 +41,18 @@ def open_simulation(
     configuration = resolve(core)
     if vcd is not None:
         make_private(vcd)  # a waveform shows keys
-    key = (known := cache_key(configuration)) and f"{top.__name__} {known}"
+    key = _top_key(configuration, top)
     return sim.simulate(partial(top, configuration), key=key, vcd=vcd, traced=_TRACED.fullmatch)
+
+
+def lanes_library(configuration: Configuration, top: type[Peripheral]) -> Path | None:
+    """Returns the library that runs copies of `open_simulation`'s model, if there can be one."""
+    key = _top_key(configuration, top)
+    return compiled_lanes(lambda: model_source(top(configuration)), key=key)
+
+
+def _top_key(configuration: Configuration, top: type[Peripheral]) -> str | None:
+    return (known := cache_key(configuration)) and f"{top.__name__} {known}"
 
 
 def cache_key(configuration: Configuration) -> str | None:

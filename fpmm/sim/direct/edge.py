@@ -7,7 +7,7 @@ from typing import Any
 
 from ...hdl.elaboration import nir
 from .functions import Part
-from .limbs import ONE
+from .limbs import ZERO, chosen
 from .logic import Logic, words
 from .operators import UntranslatableError
 from .storage import Place, Storage, outputs
@@ -116,7 +116,8 @@ class Edge:
                 )
             self._chunks += place.chunks
         for condition, pairs in resets.items():
-            code.do(f"if ({condition}) {', '.join(f'{word} = {limb}' for word, limb in pairs)}")
+            writes = (f"SET_IF({condition}, {word}, {limb})" for word, limb in pairs)
+            code.do(f"if ({condition}) {', '.join(writes)}")
 
     def _read(self, port: Any, place: Place) -> list[str]:
         """Returns the value of a clocked read port after the edge."""
@@ -127,13 +128,12 @@ class Edge:
             same = code.let(f"{code.gather(writer.addr)} == {code.gather(port.addr)}")
             parts = zip(limbs, code.split(writer.data), code.split(writer.en), strict=True)
             limbs = [f"merged({old}, {new}, -{same} & {mask})" for old, new, mask in parts]
-        if (enable := code.gather([port.en])) == ONE:
-            return limbs
-        return [f"{enable} ? {new} : {old}" for new, old in zip(limbs, words(place), strict=True)]
+        enable = code.gather([port.en])
+        return [chosen(enable, new, old) for new, old in zip(limbs, words(place), strict=True)]
 
     def _write(self, port: Any) -> None:
         code, place = self.code, self._storage.rams[port.memory]
-        row = code.gather(port.addr)
+        row, exists = code.row(port.memory, port.addr)
         limbs = zip(words(place, row), code.split(port.data), code.split(port.en), strict=True)
         for word, new, mask in limbs:
-            code.do(f"if ({mask} && {row} < {place.depth}) STORE({word}, {new}, {mask})")
+            code.do(f"STORE({word}, {new}, {chosen(exists, mask, ZERO)})")

@@ -50,12 +50,19 @@ class Functions:
         self.text += f"PART({name}) {{\n{calls}}}\n"
 
     def _calls(self, part: Part) -> Iterator[str]:
-        start = part.statements.start
+        start, chunk = part.statements.start, part.registers.start
         for inner, inputs in self._sleepers(part):
             yield from self._call(range(start, inner.statements.start))
+            yield from self._note(range(chunk, inner.registers.start))
             yield from self._unless_asleep(inner, inputs)
-            start = inner.statements.stop
+            start, chunk = inner.statements.stop, inner.registers.stop
         yield from self._call(range(start, part.statements.stop))
+        yield from self._note(range(chunk, part.registers.stop))
+
+    def _note(self, registers: range) -> Iterator[str]:
+        """Yields the statement by which a model may count the toggles of a run of registers."""
+        if registers:
+            yield f"NOTE({registers.start}, {len(registers)});\n"
 
     def _sleepers(self, part: Part) -> Iterator[tuple[Part, list[str]]]:
         """Yields the largest inner parts that are worth skipping while idle, with their inputs."""
@@ -75,7 +82,7 @@ class Functions:
         flag, self.sleepers = f"asleep[{self.sleepers}]", self.sleepers + 1
         pairs = [(f"w[{self._link()}]", self._linked(each, range(0))) for each in inputs]
         changed = " | ".join(f"({kept} ^ {now})" for kept, now in pairs) or "0"
-        yield f"if (!{flag} || {changed}) {{\nconst uint32_t before = RAM_TOGGLES;\n"
+        yield f"if (!{flag} || {changed}) {{\nconst u32 before = TOGGLES;\n"
         yield from self._calls(part)
         yield f"if (({flag} = UNCHANGED(before, {part.registers.start}, {len(part.registers)}))) {{"
         yield "".join(f" {kept} = {now};" for kept, now in pairs) + " }\n}\n"

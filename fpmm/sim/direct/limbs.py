@@ -17,6 +17,11 @@ def masked(expression: str, width: int) -> str:
     return f"(({expression}) & {number((1 << width) - 1)})"
 
 
+def chosen(condition: str, if_true: str, if_false: str) -> str:
+    """Returns the choice between two expressions."""
+    return if_true if condition == ONE else f"CHOSEN({condition}, {if_true}, {if_false})"
+
+
 class Limbs:
     """A list of statements, and the limb that holds each net so far. A limb has no stray bits."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...hdl.elaboration import nir
-from .limbs import LIMB_BITS, ONE, ZERO, Limbs
+from .limbs import LIMB_BITS, ONE, ZERO, Limbs, chosen
 from .operators import Result, UntranslatableError, matches, operate, overwritten, shift, window
 from .storage import CHUNK_BITS, Place, Storage, outputs
 
@@ -54,11 +54,16 @@ class Logic(Limbs):
 
     def read(self, ram: int, address: Sequence[int]) -> list[str]:
         """Returns a row of a RAM, or zero beyond its end."""
-        place, row = self._rams[ram], self.let(self.gather(address))
-        limbs = [f"u64({word})" for word in words(place, row)]
-        if place.depth == 1 << len(address):
-            return limbs
-        return [f"({row} < {place.depth} ? {limb} : 0)" for limb in limbs]
+        row, exists = self.row(ram, address)
+        return [chosen(exists, f"u64({word})", ZERO) for word in words(self._rams[ram], row)]
+
+    def row(self, ram: int, address: Sequence[int]) -> tuple[str, str]:
+        """Returns a row that is in a RAM, and whether it is the one that is addressed."""
+        depth, row = self._rams[ram].depth, self.let(self.gather(address))
+        if depth == 1 << len(address):
+            return row, ONE
+        exists = self.let(f"{row} < {depth}")
+        return self.let(chosen(exists, row, ZERO)), exists
 
     def _evaluate(self, cell: Any) -> Result:
         match cell:
@@ -82,12 +87,12 @@ class Logic(Limbs):
                 return self.read(cell.memory, cell.addr), LIMB_BITS
 
     def _first_of(self, open_: str, cases: Sequence[str]) -> list[str]:
-        chosen = []
+        taken = []
         for case in cases:
-            if chosen:
-                open_ = self.let(f"{open_} ^ {chosen[-1]}")
-            chosen.append(self.let(case if open_ == ONE else f"{open_} & {case}"))
-        return chosen
+            if taken:
+                open_ = self.let(f"{open_} ^ {taken[-1]}")
+            taken.append(self.let(case if open_ == ONE else f"{open_} & {case}"))
+        return taken
 
     def _assigned(self, cell: Any, first: int) -> str:
         """Returns a signal's limb from the bit `first`, after all assignments to the signal."""
@@ -100,5 +105,5 @@ class Logic(Limbs):
                 mask = (1 << high - first) - (1 << low - first)
                 limb = self.let(limb)
                 new = overwritten(limb, self.gather(nets), mask, width)
-                limb = new if each.cond == 1 else f"{self.gather([each.cond])} ? {new} : {limb}"
+                limb = chosen(self.gather([each.cond]), new, limb)
         return limb

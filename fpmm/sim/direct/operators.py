@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .limbs import LIMB_BITS, ONE, ZERO, Limbs, masked, number
+from .limbs import LIMB_BITS, ONE, ZERO, Limbs, chosen, masked, number
 
 Nets = Sequence[int]
 Result = tuple[list[str], int]
@@ -22,7 +22,7 @@ def operate(code: Limbs, operator: str, inputs: Sequence[Nets]) -> Result:
     match operator, *inputs:
         case "m", choice, a, b:
             pairs = zip(code.split(a), code.split(b), strict=True)
-            return [f"{code.gather(choice)} ? {x} : {y}" for x, y in pairs], LIMB_BITS
+            return [chosen(code.gather(choice), x, y) for x, y in pairs], LIMB_BITS
         case "~", a:
             return operate(code, "^", [a, [1] * len(a)])
         case "&" | "|" | "^", a, b:
@@ -55,7 +55,7 @@ def _test(code: Limbs, operator: str, inputs: Sequence[Nets]) -> str:
         case "r&", a:
             return _test(code, "==", [a, [1] * len(a)])
         case "r^", a:
-            return f"__builtin_parityll({' ^ '.join(code.split(a)) or ZERO})"
+            return f"parity({' ^ '.join(code.split(a)) or ZERO})"
         case "u>" | "s>" | "u<=" | "s<=", a, b:
             return _test(code, operator[0] + ("<" if ">" in operator else ">="), [b, a])
         case "u>=" | "s>=", a, b:
@@ -95,10 +95,10 @@ def _trimmed(digits: Sequence[str], width: int, size: int) -> Result:
 
 
 def shift(code: Limbs, amount: Nets) -> str:
-    """Returns the distance of a shift, as a signed expression."""
+    """Returns the distance of a shift, which may be negated."""
     if any(amount[_SHIFT_BITS:]):
         raise UntranslatableError(f"A shift by more than {_SHIFT_BITS} bits")
-    return f"(int64_t){code.gather(amount[:_SHIFT_BITS])}"
+    return code.gather(amount[:_SHIFT_BITS])
 
 
 def window(code: Limbs, value: Nets, position: str, width: int, *, signed: bool) -> Result:

@@ -2,7 +2,7 @@
 
 import operator
 import random
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from amaranth import Cat, ClockDomain, Module, Mux, ResetSignal, Signal, signed, unsigned
@@ -13,11 +13,13 @@ from ecc_core import PRESETS, curves
 from ecc_soc import Accelerator, Peripheral
 from ecc_soc.driver.transports.simulated_bus import SimulatedBus
 from fpmm.hdl.elaboration import Hierarchy, ports, to_rtlil
-from fpmm.sim import simulate
-from fpmm.sim.cache import compiled_model
+from fpmm.sim import build, simulate
+from fpmm.sim.cache import compiled_lanes, compiled_model
+from fpmm.sim.choose import model_source
 from fpmm.sim.compiled import CompiledSimulation
 from fpmm.sim.direct import UntranslatableError, translate
 from fpmm.sim.interpreted import InterpretedSimulation
+from fpmm.sim.lanes import Lanes
 
 WIDTHS = (0, 1, 5, 32, 33, 63, 64, 65, 126, 128, 200)
 BINARY = ("add", "sub", "mul", "and_", "or_", "xor", "eq", "ne", "lt", "le", "gt", "ge")
@@ -130,6 +132,56 @@ def test_every_output_is_that_of_amaranths_simulator(make, cycles):
             assert {n: ours.get(n) for n in names} == {n: theirs.get(n) for n in names}
 
 
+class Registered(wiring.Component):
+    """Another design with a register on each output, where the lanes can be seen to differ."""
+
+    def __init__(self, inner):
+        self._inner = inner
+        super().__init__(inner.signature)
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules.inner = inner = self._inner
+        for name, _ in ports(inner, In):
+            m.d.comb += getattr(inner, name).eq(getattr(self, name))
+        for name, _ in ports(inner, Out):
+            m.d.sync += getattr(self, name).eq(getattr(inner, name))
+        return m
+
+
+@pytest.mark.parametrize(
+    ("make", "rounds", "flags"),
+    [
+        (Stores, 100, ()),
+        (Stores, 100, ("-mno-avx512f",)),
+        (Stores, 100, ("-mno-avx2",)),
+        (Operators, 10, ()),
+    ],
+)
+def test_each_lane_does_what_one_simulation_does(make, rounds, flags, monkeypatch):
+    """The flags take x86's wider vectors away, and five lanes fill no vector exactly."""
+    if build._NATIVE_FLAGS:
+        monkeypatch.setattr(build, "_NATIVE_FLAGS", (*build._NATIVE_FLAGS, *flags))
+    library, rng = compiled_lanes(lambda: model_source(Registered(make()))), random.Random(0)
+    with ExitStack() as stack:
+        window = stack.enter_context(closing(simulate(lambda: Registered(make()))))
+        alone = [stack.enter_context(closing(CompiledSimulation(window.library))) for _ in range(5)]
+        lanes = stack.enter_context(closing(Lanes(window, library, len(alone))))
+        lanes.fill()
+        for _ in range(rounds):
+            for lane, simulation in enumerate(alone):
+                inputs = {"a": operand(rng), "b": operand(rng), "rst": rng.random() < 0.02}
+                inputs["amount"] = rng.getrandbits(rng.choice((3, 8)))
+                inputs["a"] ^= rng.getrandbits(12)
+                with lanes.visit(lane):
+                    assert window.snapshot() == simulation.snapshot()
+                    window.step(0, **inputs)
+                simulation.step(0, **inputs)
+            cycles = rng.choice((1, 2, 12))
+            wanted = [count for simulation in alone for count in simulation.count_toggles(cycles)]
+            assert lanes.count_toggles(cycles).tolist() == wanted
+
+
 class Odd(wiring.Component):
     x: In(8)
     y: Out(8)
@@ -155,6 +207,7 @@ class Odd(wiring.Component):
 def test_what_is_not_translated_is_refused(oddity):
     with pytest.raises(UntranslatableError):
         translate(Hierarchy(Odd(oddity)).netlist())
+    assert compiled_lanes(lambda: model_source(Odd(oddity))) is None
 
 
 def test_cxxrtl_takes_it_and_records_it(tmp_path):

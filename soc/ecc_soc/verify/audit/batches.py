@@ -26,10 +26,11 @@ from ecc_core import Configuration
 from fpmm.flow import ToolError, runners
 from fpmm.sim.cache import writable_directory
 from fpmm.sim.compiled import CompiledSimulation
+from fpmm.sim.lanes import Lanes
 from fpmm.support.files import write_whole
 
 from ...gateware.peripheral import Peripheral
-from ...simulation import source_digest
+from ...simulation import lanes_library, source_digest
 from .harness.session import Bench, compiled
 from .workloads.base import Workload
 
@@ -67,7 +68,10 @@ def split(name: str, count: int, most: int) -> list[Batch]:
 
 @dataclass(frozen=True)
 class Subject:
-    """The core and workload under audit. `library` is the compiled simulator, if it is local."""
+    """The core and workload under audit, and how many `lanes` each bench has.
+
+    The libraries are the compiled simulators, if they are local.
+    """
 
     configuration: Configuration
     top: type[Peripheral]
@@ -75,6 +79,8 @@ class Subject:
     seed: int
     source: str
     library: Path | None
+    lanes: int = 1
+    lanes_library: Path | None = None
 
     @classmethod
     def of(
@@ -87,6 +93,11 @@ class Subject:
         with compiled(configuration, top) as simulation:
             return cls(configuration, top, workload, seed, source_digest(), simulation.library)
 
+    def in_lanes(self, count: int) -> "Subject":
+        """Returns the subject with `count` lanes, or as it is if only CXXRTL can simulate it."""
+        library = lanes_library(self.configuration, self.top)
+        return replace(self, lanes=count, lanes_library=library) if library else self
+
     @contextmanager
     def bench(self, purpose: object) -> Iterator[Bench]:
         """Yields a fresh core, whose random numbers depend only on the seed and on `purpose`."""
@@ -94,7 +105,13 @@ class Subject:
             raise ToolError("A worker has another version of fpmm-ecc")
         here = self.library and closing(CompiledSimulation(self.library))
         with here or compiled(self.configuration, self.top) as simulation:
-            yield Bench(simulation, self.workload.bits, random.Random(f"{self.seed} {purpose}"))
+            bench = Bench(simulation, self.workload.bits, random.Random(f"{self.seed} {purpose}"))
+            if self.lanes > 1:
+                library = self.lanes_library or lanes_library(self.configuration, self.top)
+                assert library is not None
+                bench.lanes = Lanes(simulation, library, self.lanes)
+            with closing(bench.lanes):
+                yield bench
 
 
 @contextmanager
@@ -124,7 +141,9 @@ def _add_up(
     if done.any():
         _log.info("Resuming, with %d of %d done", sizes[done].sum(), sizes.sum())
     if is_remote:  # a copy of a configuration has none of the hardware that it has made
-        subject = replace(subject, configuration=replace(subject.configuration), library=None)
+        subject = replace(
+            subject, configuration=replace(subject.configuration), library=None, lanes_library=None
+        )
     for batch, sums in run([(subject, work, batch) for batch in compress(batches, ~done)]):
         done[numbers[batch]], total = True, total + sums
         np.savez(content := BytesIO(), version=_VERSION, done=done, total=total)

@@ -21,7 +21,8 @@ from .harness.snapshots import Snapshots
 from .workloads.base import Workload
 
 _FALSE_ALARMS = 1e-5  # for a whole trace; 4.5, the usual threshold, allows that for one sample
-_BATCH = 20
+_BATCH = 20  # traces in each lane
+_LANES, _WORTH_LANES = 8, 400  # and the traces from which compiling them saves time
 _WORTH_A_MODEL = 60  # traces, from which compiling `OneCopy` saves time. It gives the same t
 _CERTAIN = 1e3  # the t of a cycle whose count differs between the classes, and never within one
 _LUCK_BITS = 20  # an audit fails once in 2 to this power, because every try was a long one
@@ -76,8 +77,10 @@ def audit_leakage(
         subject = Subject.of(configuration, workload, seed, top)
         with subject.bench("routines") as bench:
             fixed, names = _first_trace(_Tracer(bench, workload), configuration)
+        if traces >= _WORTH_LANES:
+            subject = subject.in_lanes(_LANES)
         work = partial(_trace, fixed, [len(call) for call in names])
-        sums = add_up(subject, work, split("traces", traces, _BATCH), progress)
+        sums = add_up(subject, work, split("traces", traces, _BATCH * subject.lanes), progress)
     routines = np.concatenate(names)
     t = welch(sums, counts=((traces + 1) // 2, traces // 2))
     return Leakage(t, routines, workload.parts(routines), _threshold(len(routines), traces))
@@ -104,18 +107,33 @@ class _Tracer:
         simulation, chance = bench.simulation, workload.retry_chance
         self._all = Snapshots(simulation)
         self._loaded = self._all.take()
-        self._store = Snapshots(simulation, workload.carried(bench))
+        self.carried = workload.carried(bench)
+        self._store = Snapshots(simulation, self.carried)
         self.tries = ceil(_LUCK_BITS / -log2(chance)) if chance else 1
 
     def calls(self, secret: int) -> Iterator[None]:
-        """Starts each call of a trace in turn, for the caller to watch."""
+        """Starts each call of a trace in turn, for the caller to watch and to finish."""
         store = self._store.take()
         self._all.restore(self._loaded)
         self._store.restore(store)
         for call in self._workload.trace(self.bench, random.Random(secret)):
             self.bench.start(call)
             yield
-            self.bench.finish()
+
+    def toggles(self, secrets: Sequence[int], lengths: Sequence[int]) -> list[tuple[Sums, bool]]:
+        """Runs a trace in each lane. Returns its toggles, and whether it overran `lengths`."""
+        lanes, runs = self.bench.lanes, [self.calls(secret) for secret in secrets]
+        pieces, is_long = [], [False] * len(runs)
+        for length in lengths:
+            for lane, run in enumerate(runs):
+                with lanes.visit(lane):
+                    next(run)
+            pieces.append(np.frombuffer(lanes.count_toggles(length), np.int16).reshape(-1, length))
+            for lane in range(len(runs)):
+                with lanes.visit(lane):
+                    is_long[lane] |= self.bench.busy
+                    self.bench.finish()
+        return list(zip(np.hstack(pieces).astype(np.int64), is_long, strict=False))
 
 
 def _first_trace(tracer: _Tracer, configuration: Configuration) -> tuple[int, list[list[str]]]:
@@ -144,18 +162,21 @@ def _trace(
 ) -> Sums:
     """Sums a batch of traces, fixed and random by turns. A trace with a retry is drawn again."""
     tracer, sums = _Tracer(bench, workload), np.zeros((2, 2, sum(lengths)), np.int64)
-    for number in range(batch.first, batch.first + batch.size):
-        is_random, pieces = number % 2, []
-        for _ in range(2 * tracer.tries):
-            check()
-            pieces, is_long = [], False
-            for n, _ in enumerate(tracer.calls(bench.rng.getrandbits(64) if is_random else fixed)):
-                pieces.append(np.frombuffer(bench.simulation.count_toggles(lengths[n]), np.int16))
-                is_long |= bench.busy
-            if not (is_long and workload.retry_chance):
-                break
-        trace = np.concatenate(pieces).astype(np.int64)
-        sums[is_random] += trace, trace * trace
+    lanes, rng = bench.lanes, bench.rng
+    lanes.fill()
+    if lanes.count > 1 and tracer.carried:  # or the lanes' first traces would take over the same
+        tracer.toggles([rng.getrandbits(64) for _ in range(lanes.count)], lengths)
+    waiting = [(number % 2, 1) for number in range(batch.first, batch.first + batch.size)]
+    while waiting:
+        check()
+        taken, waiting = waiting[: lanes.count], waiting[lanes.count :]
+        secrets = [rng.getrandbits(64) if is_random else fixed for is_random, _ in taken]
+        traces = tracer.toggles(secrets, lengths)
+        for (is_random, tries), (trace, is_long) in zip(taken, traces, strict=True):
+            if is_long and workload.retry_chance and tries < 2 * tracer.tries:
+                waiting.insert(0, (is_random, tries + 1))
+            else:
+                sums[is_random] += trace, trace * trace
     return sums
 
 

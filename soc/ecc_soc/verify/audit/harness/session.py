@@ -11,6 +11,7 @@ from ecc_core.key_manager.isa import SECRET_BYTES
 from ecc_core.key_manager.places import Places
 from fpmm.flow import ToolError
 from fpmm.sim.compiled import CompiledSimulation, State
+from fpmm.sim.lanes import OneLane
 from fpmm.support.words import count_words
 
 from .... import registers
@@ -108,11 +109,12 @@ class Call:
 class Bench:
     """Runs calls with `bits`-bit operands on a simulated core, with repeatable entropy from `rng`.
 
-    `longest` is the most cycles that a call has taken.
+    `longest` is the most cycles that a call has taken. `lanes` has any copies of the simulation.
     """
 
     def __init__(self, simulation: CompiledSimulation, bits: int, rng: random.Random) -> None:
         self.simulation = simulation
+        self.lanes = OneLane(simulation)
         self.bus = SimulatedBus(simulation)
         self.device = Device(self.bus)
         self.accelerator = Accelerator(self.bus)
