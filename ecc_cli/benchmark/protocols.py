@@ -49,7 +49,8 @@ def _curve25519(device: Accelerator, *, knows_keys: bool) -> dict[str, int]:
     device.x25519(seed)
     cycles = {"load_25519": device.setup_cycles, "x25519": device.cycles}
     public, signed = device.ed25519_public_key(seed), device.ed25519_sign(seed, _DIGEST)
-    cycles["ed25519_table"] = device.setup_cycles - cycles["load_25519"]
+    if device.supports(Command.ED25519_TABLE):
+        cycles["ed25519_table"] = device.setup_cycles - cycles["load_25519"]
     cycles["ed25519_sign"] = device.cycles
     verify = partial(device.ed25519_verify, public, _DIGEST, signed)
     cycles["ed25519_verify"] = _if_valid(device, verify())

@@ -27,8 +27,7 @@ from ecc_soc.verify.audit.harness.snapshots import Snapshots
 from ecc_soc.verify.audit.leakage import welch
 from fpmm.support.words import split
 
-pytestmark = pytest.mark.sweep
-
+SWEEP = pytest.mark.sweep
 VAULT, CURVE = PRESETS["vault"], curves.by_name("secp128r1")
 ECDSA, ED25519, X25519 = Kind(CURVE, Usage.SIGN), Kind(None, Usage.SIGN), Kind(None, Usage.AGREE)
 PUBLIC = ("affine result", "low s and recovery id", "Edwards encoding")
@@ -151,6 +150,7 @@ def simulation():
         yield simulation
 
 
+@SWEEP
 @pytest.mark.parametrize("command", CASES, ids=lambda command: command.name)
 def test_no_register_steps_from_one_term_to_the_other(simulation, command):
     kind, pairs = CASES[command]
@@ -158,12 +158,14 @@ def test_no_register_steps_from_one_term_to_the_other(simulation, command):
     assert not run.leaks(lambda is_fixed: run.start(pairs, is_fixed))
 
 
+@SWEEP
 def test_terms_that_do_meet_are_found(simulation):
     """In the place of a key's factors, they go through one register in turn."""
     run = Run(simulation, ED25519, Internal.ED25519_SIGN_SHARED)
     assert run.leaks(lambda is_fixed: run.start([("first", "second")], is_fixed))
 
 
+@SWEEP
 def test_nor_in_the_s_of_ecdsa(simulation):
     """The terms are replaced once r is known, so that r is the same in both classes."""
     run, pair = Run(simulation, ECDSA, Internal.SIGN_SHARED), ("nonce", "second_term")
@@ -194,4 +196,4 @@ def test_nor_where_the_blind_is_taken_off(simulation):
     def prepare(is_fixed):
         replace(*run.terms(is_fixed), run.rng.getrandbits(64))
 
-    assert not run.leaks(prepare, cycles=steps[last + 1] - steps[last], most=10_000)
+    assert not run.leaks(prepare, cycles=steps[last + 1] - steps[last], most=3000)

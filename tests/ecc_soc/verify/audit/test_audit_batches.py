@@ -50,6 +50,14 @@ def test_t_is_scalibs():
     assert welch(np.array(sums), (26, 25)) == pytest.approx(test.get_ttest()[0] * 0.98, rel=2e-3)
 
 
+@pytest.mark.sweep
+def test_lanes_give_the_same_t_as_one_simulation(monkeypatch):
+    """This core draws no random numbers, so the same secrets give the same traces."""
+    alone = t_values()
+    monkeypatch.setattr(leakage, "_WORTH_LANES", 0)
+    assert (t_values() == alone).all()
+
+
 def test_an_interrupted_audit_resumes(kept):
     with pytest.raises(KeyboardInterrupt):
         t_values(interrupt)

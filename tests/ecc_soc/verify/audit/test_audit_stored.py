@@ -1,12 +1,14 @@
 """The leakage and fault audits on a key store."""
 
 import random
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from ecc_core import PRESETS, Command, Outcome, curves
 from ecc_core.abi import Usage
+from ecc_soc.verify.audit import batches, leakage
 from ecc_soc.verify.audit.faults import Trial
 from ecc_soc.verify.audit.faults.flips import Aim
 from ecc_soc.verify.audit.harness.scripts import Kind, on_slot
@@ -52,9 +54,20 @@ def leakage_of(workload, core=LIGHT, traces=40):
 @pytest.mark.parametrize("zero_masks", [False, True])
 @pytest.mark.parametrize("operation", ["wrap", pytest.param("seeding", marks=SWEEP)])
 def test_the_hash_shows_the_device_secret_only_if_the_masks_are_zero(operation, zero_masks):
-    leakage = leakage_of(OnStoredKey(CURVE, operation=operation, zero_masks=zero_masks))
-    assert leakage.protected.all()
-    assert leakage.leaks == {"stored key": zero_masks}
+    found = leakage_of(OnStoredKey(CURVE, operation=operation, zero_masks=zero_masks))
+    assert found.protected.all()
+    assert found.leaks == {"stored key": zero_masks}
+
+
+@pytest.mark.parametrize("zero_masks", [False, True])
+def test_traces_in_lanes_give_the_same_verdict(zero_masks, monkeypatch):
+    """The last round of 43 traces leaves some lanes empty."""
+    monkeypatch.setattr(leakage, "_WORTH_LANES", 0)
+    lanes = Mock(wraps=batches.Lanes)
+    monkeypatch.setattr(batches, "Lanes", lanes)
+    found = leakage_of(OnStoredKey(CURVE, operation="wrap", zero_masks=zero_masks), traces=43)
+    assert lanes.called
+    assert found.leaks == {"stored key": zero_masks}
 
 
 def test_what_must_depend_on_a_fixed_key_is_not_judged():
