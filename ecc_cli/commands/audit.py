@@ -149,13 +149,17 @@ def _leakage(arguments: Namespace) -> Result:
         plot.write_bytes(draw(leakage, title))
     routines, leaks = leakage.by_routine(), leakage.leaks
     data: dict[str, Any] = {f"{part.replace(' ', '_')}_leaks": leaks[part] for part in leaks}
-    data |= {"threshold": round(leakage.threshold, 2), "traces": traces}
+    max_t = {part: round(t, 1) for part, t in leakage.max_t.items()}
+    data |= {"max_t": max_t, "threshold": round(leakage.threshold, 2), "traces": traces}
     data |= {"routines": routines, "plot": str(path)}
     rows = ([routine, *figures.values()] for routine, figures in routines.items())
     lines = [
         table(["Routine", "Cycles", "Leaking cycles", "Largest t"], rows),
         f"\nThe threshold is {data['threshold']}. Toggles are a model, not a power measurement.",
-        *(f"The {part} {'LEAKS' if leaks[part] else 'shows no leak'}." for part in leaks),
+        *(
+            f"The {part} {'LEAKS' if leaks[part] else 'shows no leak'}: its largest t is {t}."
+            for part, t in max_t.items()
+        ),
         f"Plot: {path}",
     ]
     return Result(data, "\n".join(lines), passed=not any(leaks.values()))

@@ -43,9 +43,13 @@ class Leakage:
         return np.logical_or.reduce([*self.parts.values()])
 
     @property
+    def max_t(self) -> dict[str, float]:
+        """The largest |t| in each part."""
+        return {name: float(np.abs(self.t[on]).max(initial=0)) for name, on in self.parts.items()}
+
+    @property
     def leaks(self) -> dict[str, bool]:
-        leaking = np.abs(self.t) > self.threshold
-        return {name: bool(leaking[part].any()) for name, part in self.parts.items()}
+        return {name: t > self.threshold for name, t in self.max_t.items()}
 
     def by_routine(self) -> dict[str, dict[str, float]]:
         return {

@@ -177,6 +177,7 @@ def test_leakage_is_found_in_default_and_not_in_hardened(tmp_path):
     options = ("--curve", "secp112r1", "--traces", 40, "--plot", plot)
     leaky = fpmm_json("audit", "leakage", *options, status=1)
     assert leaky["point_arithmetic_leaks"]
+    assert leaky["max_t"]["point arithmetic"] > leaky["threshold"]
     assert leaky["routines"]["window step"]["leaking_cycles"] > 100
     assert plot.read_bytes().startswith(b"\x89PNG")
     assert not fpmm_json("audit", "leakage", "--core", "hardened", *options)[
