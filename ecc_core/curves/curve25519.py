@@ -19,5 +19,10 @@ class Curve25519Parameters:
     gx: int = 0x216936D3CD6E53FEC0A4E231FDD6DC5C692CC7609525A7B2C9562D608F25D51A
     gy: int = 0x6666666666666666666666666666666666666666666666666666666666666658
 
+    @property
+    def twist_order(self) -> int:
+        """The prime order on the twist, which has four times as many points."""
+        return (self.p + 1) // 2 - 2 * self.n
+
 
 CURVE25519 = Curve25519Parameters()

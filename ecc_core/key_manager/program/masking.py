@@ -7,16 +7,15 @@ from itertools import groupby
 
 from ...abi import Slot
 from ...abi.internal import Internal
-from ...programs.curve25519.parameters import LOAD
+from ...curves.curve25519 import CURVE25519
 from ..assembler import Place
 from ..isa import Alu, Length
 from ..places import BYTES_25519, CARRY, MASKS, Pair, private
 from .frame import Frame
 
 _DRAWN = {name: private(Slot(s)) for name, s in Internal.DRAW_TERM.definition.outputs.items()}
-_P, _ORDER = LOAD.operands["p"], LOAD.operands["n"]
 # The multiples of Curve25519's order and of its twist's that are nearest 2²⁵⁶.
-_MULTIPLES = {False: 16 * _ORDER, True: 8 * ((_P + 1) // 2 - 2 * _ORDER)}
+_MULTIPLES = {False: 16 * CURVE25519.n, True: 8 * CURVE25519.twist_order}
 
 
 class Masking:

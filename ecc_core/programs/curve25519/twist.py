@@ -3,6 +3,7 @@
 from ...abi import Outcome
 from ...compiler import Element, Program
 from ...compiler.fixed_field import radix_squared
+from ...curves.curve25519 import CURVE25519
 from ...isa.encoding import Step, Target
 from .montgomery import Curve25519
 
@@ -27,8 +28,8 @@ class Twist:
     def load(self) -> None:
         """Derives the twist's order and R² modulo it. The order is odd for any ℓ from the host."""
         program, field = self._program, self._curve.field
-        if own := program.features.curve:
-            order = (own.p + 1) // 2 - 2 * own.n
+        if program.features.curve:
+            order = CURVE25519.twist_order
             self.order.value = program.constant(order)[0]
             self.order_r_squared.value = radix_squared(program, order)
             return

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from ecc_core import Command, Configuration, Slot
 from ecc_core.abi import Usage
 from ecc_core.curves import Curve
+from ecc_core.curves.curve25519 import CURVE25519
 from ecc_core.key_manager.assembler import Place
 from ecc_core.key_manager.isa import INSTRUCTION, Space
 from ecc_core.key_manager.places import MASKS, SHA256_BYTES, Pair, private
 from fpmm.sim.compiled import State
 
 from .... import registers
-from ....driver.protocols.curve25519 import SETUP_25519
 from ..harness.scripts import KEY_BITS, Kind, on_slot
 from ..harness.session import ROM, STORE, Bench, Call, each_copy
 from .base import OnCurve, Workload
@@ -168,17 +168,16 @@ class OnStoredKey(Workload):
             first = whole * pow(second, -1, order) % order if order else whole ^ second
             _overwrite(bench, pair[0], first.to_bytes(length, "little"))
 
-        p, order = SETUP_25519.numbers["p"], SETUP_25519.numbers["n"]
         if self.curve:
             complete(shares.factors, key, self.curve.n)
             complete(shares.halves, _number(key.to_bytes((self.curve.n.bit_length() + 7) // 8)))
         elif self.usage is Usage.AGREE:
-            complete(shares.factors, _clamped(key), order)
-            complete(shares.halves, _clamped(key), (p + 1) // 2 - 2 * order)
+            complete(shares.factors, _clamped(key), CURVE25519.n)
+            complete(shares.halves, _clamped(key), CURVE25519.twist_order)
             complete(shares.halves_25519, _clamped(key))
         else:
             expanded = _number(sha512(key.to_bytes(_KEY_BYTES, "little")).digest())
-            complete(shares.factors, _clamped(expanded), order)
+            complete(shares.factors, _clamped(expanded), CURVE25519.n)
             complete(shares.halves, expanded >> KEY_BITS)
             complete(shares.halves_25519, key)
 
