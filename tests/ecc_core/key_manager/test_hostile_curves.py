@@ -132,7 +132,7 @@ def test_every_point_of_a_toy_curve_agrees_or_is_refused(light, shape, size):
         if point in subgroup:
             wanted = OK, (reference(curve, 77, point)[0], 0)
         assert retried(light.agree, *point) == wanted
-    assert light.agree(curve.gx + curve.p, curve.gy)[0] is Outcome.BAD_POINT
+    assert retried(light.agree, curve.gx + curve.p, curve.gy)[0] is Outcome.BAD_POINT
 
 
 @pytest.mark.parametrize(
