@@ -115,8 +115,9 @@ def test_the_core_notices_a_file_that_changes(accelerator):
             self.write(b"more")
             return super().seek(position)
 
-    with pytest.raises(RefusedError, match="differed between its two passes"):
+    with pytest.raises(RefusedError, match="changed while it was being signed") as refusal:
         accelerator.generate_key("Ed25519").sign(Changing())
+    assert refusal.value.outcome is Outcome.MESSAGE_CHANGED
 
 
 def test_x25519(accelerator):
