@@ -1,5 +1,6 @@
 """Every proof about a core fails once a fault is planted in what it is about."""
 
+import inspect
 import re
 from dataclasses import replace
 
@@ -49,8 +50,8 @@ FAULTS = {
             "window",
             TINY,
             OperandWindow.elaborate,
-            "microcode.secret_slots",
-            "microcode.result_slots",
+            "outline.secret_slots",
+            "outline.result_slots",
         ),
         *("secret_slot_reads_as_zero|those_accesses_are_refused", 16),
     ),
@@ -131,7 +132,7 @@ FAULTS = {
             "scoreboard",
             INVERTING,
             interlock.Interlock.elaborate,
-            "preparing | inverting",
+            "preparing | other_unit",
             "preparing",
         ),
         *("sum_waits_for_the_inverter", 18),
@@ -254,6 +255,13 @@ def test_a_fault_in_the_gateware(fault, monkeypatch, tmp_path):
     verdict = proofs(core)[name].make().check("bmc" if cycles else "prove", tmp_path, cycles)
     assert verdict.status in (["FAIL"] if cycles else ["FAIL", "UNKNOWN"])
     assert any(re.fullmatch(claim, culprit) for culprit in verdict.culprits), verdict
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_each_fault_still_fits_the_gateware(fault):
+    """Most are planted only in the sweep, which would be late to say that their code has moved."""
+    _, _, method, old, *_ = FAULTS[fault]
+    assert inspect.getsource(method).count(old) == 1
 
 
 @pytest.mark.parametrize("guarded", [True, False])
