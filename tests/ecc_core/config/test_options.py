@@ -1,11 +1,13 @@
 """A base with options is a core, or the error says why not."""
 
+from functools import partial
+
 import pytest
 
 import ecc_soc
 from ecc_core import PRESETS, Command, Model
 from ecc_core.config.presets import BASES, OPTIONS, resolve
-from tests.ecc_core.programs.test_sets import JOBS
+from tests.ecc_core.programs.test_sets import JOBS, weierstrass
 from tests.support.raw import OnModel
 
 SWEEP = pytest.mark.sweep
@@ -20,6 +22,14 @@ IMPOSSIBLE = {
     "hardened+kummer": "it has no blinding",
     "vault+kummer": "it has no blinding",
 }
+for base, core in PRESETS.items():
+    if core.curve is None:
+        IMPOSSIBLE[f"{base}+wide"] = "Only a core for one curve"
+        continue
+    IMPOSSIBLE[f"{base}+hardened"] = "cannot set hardened"
+    for name in ("curve25519", "rsa", "kummer"):
+        if name not in core.set_names:
+            IMPOSSIBLE[f"{base}+{name}"] = f"cannot have the set {name}"
 
 
 def test_options_add_their_commands_and_keep_the_bases():
@@ -63,9 +73,10 @@ QUICK = ("small+rsa", "small+curve25519", "small+hardened")
     ],
 )
 def test_every_other_mix_computes(name):
-    core = OnModel(name)
+    core, only = OnModel(name), resolve(name).curve
+    jobs = JOBS | ({"weierstrass": partial(weierstrass, curve=only)} if only else {})
     for each in resolve(name).set_names:
-        JOBS[each](core)
+        jobs[each](core)
 
 
 @SWEEP

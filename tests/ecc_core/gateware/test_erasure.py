@@ -90,6 +90,17 @@ def start_signing(core, secret):
     core.start(Command.SIGN, {Slot.KEY: secret, Slot.NONCE: secret + 1, Slot.DIGEST: 5})
 
 
+def until_an_inverse_is_held(core, secret):
+    """A core that splits its scalar inverts last, and holds the inverse for only a few cycles."""
+    start_signing(core, secret)
+    states = core.simulation.state.items()
+    (held,) = (ram for name, ram in states if "inversion held" in name and ram.depth > 1)
+    for _ in range(100_000):
+        if held.read():
+            return
+        core.simulation.step()
+
+
 def test_the_inspection_sees_secrets_in_the_middle_of_a_command(loaded):
     def scenario(core, secret):
         start_signing(core, secret)
@@ -101,7 +112,7 @@ def test_the_inspection_sees_secrets_in_the_middle_of_a_command(loaded):
     found = " ".join(traces(loaded, scenario))
     assert all(part in found for part in ("window ram cells", "bank0", *multiplying(loaded[0])))
     if not is_blinded and any("inversion" in name for name in loaded[0].simulation.state):
-        assert "inversion held" in found
+        assert "inversion held" in " ".join(traces(loaded, until_an_inverse_is_held))
         cycles = INVERTING
         if not has_field_unit(loaded[0]):  # such a core's own tests watch its inverter
             assert "inverter g" in " ".join(traces(loaded, scenario))

@@ -17,9 +17,9 @@ CURVE = curves.by_name("secp112r1")
 SMALL = {"max_bits": 300, "curve_bits": 256, "multipliers": 1, "fast_ecdsa": False}
 
 
-def weierstrass(core):
-    assert core.load(CURVE) is Outcome.SUCCESS
-    assert core.product(99, CURVE.generator) == reference(CURVE, 99)
+def weierstrass(core, curve=CURVE):
+    assert core.load(curve) is Outcome.SUCCESS
+    assert core.product(99, curve.generator) == reference(curve, 99)
 
 
 def curve25519(core):
