@@ -36,7 +36,7 @@ struct Chunk {
 template <int Size, int Registers, int Links, int Sleepers, int Clock, Function *Edge,
           Function *Settle, const Name *Names, const Chunk *FirstState>
 struct Direct {
-    static constexpr int size = Size, clock = Clock;
+    static constexpr int clock = Clock;
     u32 state[Size] = {}, next[1 + Registers] = {};
     u64 links[1 + Links];
     bool asleep[1 + Sleepers];

@@ -50,10 +50,11 @@ class Lanes(OneLane):
 
     @contextmanager
     def visit(self, lane: int) -> Iterator[None]:
-        self._copy(range(self.count)[lane], to_lane=False)
+        lane = range(self.count)[lane]  # the library checks no index
+        self._copy(lane, to_lane=False)
         self._simulation.step(0)
         yield
-        self._copy(range(self.count)[lane], to_lane=True)
+        self._copy(lane, to_lane=True)
 
     def count_toggles(self, cycles: int) -> "array[int]":
         counts = array("h", [0]) * (self.count * cycles)

@@ -1,6 +1,5 @@
 """Every proof about a core fails once a fault is planted in what it is about."""
 
-import inspect
 import re
 from dataclasses import replace
 
@@ -258,10 +257,10 @@ def test_a_fault_in_the_gateware(fault, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_each_fault_still_fits_the_gateware(fault):
+def test_each_fault_still_fits_the_gateware(fault, monkeypatch):
     """Most are planted only in the sweep, which would be late to say that their code has moved."""
-    _, _, method, old, *_ = FAULTS[fault]
-    assert inspect.getsource(method).count(old) == 1
+    _, _, method, old, new, *_ = FAULTS[fault]
+    plant(monkeypatch, method, old, new)  # which asserts that `old` is there just once
 
 
 @pytest.mark.parametrize("guarded", [True, False])
